@@ -9,14 +9,15 @@ from edgeiris_capture.synthetic.anatomy import Anatomy, draw_anatomy
 from edgeiris_capture.synthetic.headset import FRAME_SIZE, Rig, wear_headset
 from edgeiris_capture.synthetic.noise import log_uniform
 from edgeiris_capture.synthetic.scene import IRIS_CENTRE, Camera, Lighting, Pose, Scene, Sensor, camera_axes, direction
-from edgeiris_capture.synthetic.texture import draw_lens_print
+from edgeiris_capture.synthetic.texture import draw_lens_print, draw_style
 from edgeiris_capture.synthetic.truth import true_ellipses
 
 _STEEPEST_DEGREES = 72
 
 
 def varied_anatomy(rng: np.random.Generator) -> Anatomy:
-    anatomy = draw_anatomy(rng)
+    folds, softness = np.maximum(rng.uniform((-1, -2), (1, 2.4)), 0).tolist()
+    anatomy = draw_anatomy(rng, replace(draw_style(rng), folds=folds, softness=softness))
     sclera = rng.uniform(0.65, 1.35)
     lids = anatomy.lids
     if rng.random() < 0.25:  # Wide open, as people hold their eyes for a desk camera.
@@ -36,6 +37,8 @@ def varied_anatomy(rng: np.random.Generator) -> Anatomy:
         sclera_albedo=sclera,
         iris_albedo=sclera * (rng.uniform(0.3, 0.75) if rng.random() < 0.8 else rng.uniform(0.7, 1.02)),
         skin_grain=log_uniform(rng, 0.015, 0.14),
+        relief=log_uniform(rng, 0.6, 4),
+        limbal_glow=max(rng.uniform(-0.15, 0.3), 0),
         lens_print=draw_lens_print(rng) if rng.random() < 0.04 else None,
     )
 
@@ -79,6 +82,9 @@ def varied_lighting(rng: np.random.Generator, camera: Camera) -> Lighting:
         streaks=int(rng.integers(1, 7)) if glasses else 0,
         haze=haze,
         frame_rim=glasses and rng.random() < 0.4,
+        surroundings=max(rng.uniform(-4, 7), 0),
+        side_light=rng.normal(0.15, 0.3),
+        lash_shadow=max(rng.uniform(-0.3, 0.45), 0),
         seed=int(rng.integers(1 << 62)),
     )
 
@@ -144,6 +150,34 @@ def whole_frame(rng: np.random.Generator) -> Scene:
         size = (long_side, short_side) if rng.random() < 0.7 else (short_side, long_side)
         place = tuple(np.clip(rng.normal(0.5, 0.15, 2), 0.06, 0.94) * size)
     return replace(framed(scene, radius, place, size), sensor=varied_sensor(rng, radius, rig.sensor.vignette))
+
+
+def close_views(rng: np.random.Generator, anatomy: Anatomy, count: int) -> list[Scene]:
+    """One eye before one camera, at several poses, framed closely."""
+    rig = varied_rig(rng, mirrored=rng.random() < 0.5)
+    radius, pupil = log_uniform(rng, 36, 105), log_uniform(rng, 1.2, 3.3)
+    sensor = varied_sensor(rng, radius, vignette=0)
+    views = []
+    for _ in range(count):
+        roll = np.radians(rng.normal(0, 4))
+        rolled = np.array([[np.cos(roll), np.sin(roll), 0], [-np.sin(roll), np.cos(roll), 0], [0, 0, 1]])
+        camera = replace(rig.camera, axes=rolled @ rig.camera.axes)
+        lighting = rig.lighting if rng.random() < 0.6 else varied_lighting(rng, camera)
+        size = radius * rng.lognormal(0, 0.08)
+        if rng.random() < 0.3:
+            sensor = varied_sensor(rng, size, vignette=0)
+        scene = Scene(
+            anatomy,
+            varied_pose(rng, camera, pupil * rng.lognormal(0, 0.16)),
+            camera,
+            replace(lighting, seed=int(rng.integers(1 << 62))),
+            replace(sensor, seed=int(rng.integers(1 << 62))),
+        )
+        side = round(2.6 * size)
+        # Now and then the frame's edge cuts the iris.
+        place = side / 2 + rng.normal(0, (0.35 if rng.random() < 0.1 else 0.02) * size, 2)
+        views.append(framed(scene, size, (place[0], place[1]), (side, side)))
+    return views
 
 
 def as_located(rng: np.random.Generator, ellipse: Ellipse, error: float) -> Ellipse:

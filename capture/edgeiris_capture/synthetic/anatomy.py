@@ -66,21 +66,18 @@ class Anatomy:
     sclera_albedo: float
     skin_grain: float
     seed: int  # places each lash, pore and vein
+    relief: float  # scales the texture's depth
+    limbal_glow: float
     lens_print: Floats | None = None
 
 
 def draw_anatomy(rng: np.random.Generator, style: IrisStyle | None = None) -> Anatomy:
     style = style or draw_style(rng)
-    return Anatomy(
-        globe=_draw_globe(rng),
-        lids=draw_lids(rng),
-        style=style,
-        texture=draw_texture(rng, style),
-        iris_albedo=rng.uniform(0.3, 0.52),
-        sclera_albedo=rng.uniform(0.65, 0.95),
-        skin_grain=rng.uniform(0.02, 0.07),
-        seed=int(rng.integers(1 << 62)),
-    )
+    globe, lids, texture = _draw_globe(rng), draw_lids(rng), draw_texture(rng, style)
+    iris, sclera, grain = rng.uniform((0.3, 0.65, 0.02), (0.52, 0.95, 0.07)).tolist()
+    seed = int(rng.integers(1 << 62))
+    relief, glow = np.random.default_rng(seed).uniform((1.5, 0), (4, 0.3)).tolist()
+    return Anatomy(globe, lids, style, texture, iris, sclera, grain, seed, relief, glow)
 
 
 def draw_lids(rng: np.random.Generator) -> Lids:

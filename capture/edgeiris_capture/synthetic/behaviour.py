@@ -12,8 +12,10 @@ from edgeiris_capture.synthetic.anatomy import Anatomy, draw_anatomy
 from edgeiris_capture.synthetic.headset import Rig, wear_headset
 from edgeiris_capture.synthetic.scene import Pose, Scene
 
+_SLIP_MM = 0.15  # of the headset on the face
 _BLINK_SHARE = 0.12  # of the time, with the lids on their way included
 _SACCADE_SHARE = 0.1
+_LAPSE_SHARE = 0.12  # looking beside the prompt
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,14 +44,15 @@ class Wearing:
             yaw=moment.right_degrees * (1 if eye == "left" else -1),
             pitch=moment.up_degrees,
             torsion=rng.normal(0, 0.7),
-            pupil_radius=(narrow + (wide - narrow) * math.exp(-2.5 * moment.brightness)) * rng.lognormal(0, 0.03),
+            pupil_radius=(narrow + (wide - narrow) / (1 + 9 * moment.brightness**2)) * rng.lognormal(0, 0.03),
             openness=moment.openness * (1 - self.squint * moment.brightness),
         )
         lighting = replace(rig.lighting, iris_level=rig.lighting.iris_level * (0.9 + 0.2 * moment.brightness))
         sensor = replace(
             rig.sensor, motion_px=moment.motion_px, motion_angle=rng.uniform(0, 180), seed=int(rng.integers(1 << 62))
         )
-        return Scene(self.anatomy[eye], pose, rig.camera, lighting, sensor)
+        slipped = replace(rig.camera, position=rig.camera.position + rng.normal(0, _SLIP_MM, 3))
+        return Scene(self.anatomy[eye], pose, slipped, lighting, sensor)
 
 
 @lru_cache(maxsize=4)
@@ -73,8 +76,8 @@ def put_on_headset(seed: int, subject: int, wearing: int) -> Wearing:
 
 
 def looking_at(prompt: Prompt, rng: np.random.Generator) -> Moment:
-    """A random instant of fixating a prompt, which may catch a blink or a saccade."""
-    right, up = rng.normal((prompt.right_degrees, prompt.up_degrees), 1.2)
+    """A random instant of fixating a prompt, which may catch a lapse, a blink or a saccade."""
+    right, up = rng.normal((prompt.right_degrees, prompt.up_degrees), 9 if rng.random() < _LAPSE_SHARE else 1.5)
     moment = Moment(right, up, prompt.brightness, openness=rng.normal(1, 0.04))
     event = rng.random()
     if event < _BLINK_SHARE:

@@ -1,6 +1,6 @@
 """A camera like that of the ImmerIris headset: close, well off axis, rolled, and lit from beside the lens."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -45,5 +45,7 @@ def wear_headset(rng: np.random.Generator, mirrored: bool) -> Rig:
         glint_radius=rng.uniform(0.22, 0.4),
         seed=int(rng.integers(1 << 62)),
     )
-    sensor = Sensor(defocus_px=rng.uniform(0.9, 1.7), vignette=rng.uniform(1.1, 1.8), black_level=0.02, noise=0.008)
+    sensor = Sensor(defocus_px=rng.uniform(0.9, 1.7), vignette=rng.uniform(1.1, 1.8), black_level=0.02, noise=0.012)
+    surroundings, side_light, lash_shadow = rng.uniform((2, 0, 0.05), (8, 0.6, 0.3)).tolist()
+    lighting = replace(lighting, surroundings=surroundings, side_light=side_light, lash_shadow=lash_shadow)
     return Rig(camera, lighting, sensor)

@@ -9,9 +9,10 @@ from edgeiris_capture.arrays import Floats
 from edgeiris_capture.geometry import Ellipse
 from edgeiris_capture.synthetic.face import Face, hairs
 from edgeiris_capture.synthetic.optics import Optics
-from edgeiris_capture.synthetic.scene import Scene
+from edgeiris_capture.synthetic.scene import IRIS_CENTRE, Scene
 
 _SUBPIXEL_BITS = 4
+_HAIR_HEIGHT_MM = 7.0  # above the eye
 
 
 def hair_cover(scene: Scene, face: Face, px_per_mm: float) -> Floats:
@@ -27,6 +28,14 @@ def hair_cover(scene: Scene, face: Face, px_per_mm: float) -> Floats:
         opacity = 255 * min(width / (thickness + 0.3), 1.0)
         cv2.polylines(canvas, list(part.copy()), False, (opacity,), thickness, cv2.LINE_AA, _SUBPIXEL_BITS)
     return canvas.astype(np.float32) / 255
+
+
+def hair_shadow(scene: Scene, hairs: Floats, px_per_mm: float) -> Floats:
+    """The hairs, softened and cast away from the lamp."""
+    camera = scene.camera
+    aside = camera.axes[:2] @ (_unit(camera.position - IRIS_CENTRE) - _unit(scene.lighting.lamp - IRIS_CENTRE))
+    shift = np.c_[np.eye(2), _HAIR_HEIGHT_MM * px_per_mm * aside]
+    return cv2.blur(cv2.warpAffine(hairs, shift, hairs.shape[::-1]), (int(0.2 * px_per_mm) | 1,) * 2)
 
 
 def glints(scene: Scene, eye: Optics, face: Face, bare: Floats, px_per_mm: float) -> Floats:

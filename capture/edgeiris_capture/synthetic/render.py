@@ -1,7 +1,6 @@
 """Render a scene. The iris's pattern goes in last, so that one stage can show several irises."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import cv2
 import numpy as np
@@ -10,7 +9,7 @@ from edgeiris_capture.arrays import Floats, Grey
 from edgeiris_capture.geometry import Ellipse
 from edgeiris_capture.synthetic import overlays
 from edgeiris_capture.synthetic.face import Face, build_face
-from edgeiris_capture.synthetic.noise import smooth
+from edgeiris_capture.synthetic.maps import sclera_map, skin_grain, surroundings_map
 from edgeiris_capture.synthetic.optics import REFRACTIVE_INDEX, Optics, Vector, optics_of, unit
 from edgeiris_capture.synthetic.raster import GRAIN_SIZE, draw_skin
 from edgeiris_capture.synthetic.scene import IRIS_CENTRE, Scene
@@ -39,7 +38,8 @@ class Stage:
         albedo = cv2.GaussianBlur(texture.albedo, (0, 0), texels)
         view, lamp = (_slope(scene, position) for position in (scene.camera.position, scene.lighting.lamp))
         radiance = self.radiance.copy()
-        add_iris(radiance, self.iris_gain, truth.radius, truth.angle, albedo, texture.relief_mm, view, lamp)
+        relief = np.float32(scene.anatomy.relief) * texture.relief_mm
+        add_iris(radiance, self.iris_gain, truth.radius, truth.angle, albedo, relief, view, lamp)
         return expose(radiance, scene.sensor)
 
 
@@ -57,6 +57,10 @@ def build_stage(scene: Scene) -> Stage:
     radiance, gain, radius, angle, bare, ink = _draw_surfaces(scene, eye, face)
 
     lashes = overlays.hair_cover(scene, face, px_per_mm)
+    if lighting.lash_shadow:
+        shade = 1 - np.float32(lighting.lash_shadow) * overlays.hair_shadow(scene, lashes, px_per_mm)
+        radiance *= shade
+        gain *= shade
     if lighting.frame_rim:
         lashes = np.maximum(lashes, overlays.glasses_rim(scene, iris))
     reflections = overlays.glints(scene, eye, face, bare, px_per_mm)
@@ -89,7 +93,7 @@ def _draw_surfaces(scene: Scene, eye: Optics, face: Face) -> Floats:
     brightness = light.reshape(face.albedo.shape) * face.albedo
     grain_place = (face.vertices[..., :2] + 200) * _GRAIN_PX_PER_MM + anatomy.seed % GRAIN_SIZE
     mesh = np.concatenate([camera.project(face.vertices), brightness[..., None], grain_place], axis=-1)
-    draw_skin(mesh, 1 + np.float32(anatomy.skin_grain) * _skin_grain(), layers[0], depth)
+    draw_skin(mesh, 1 + np.float32(anatomy.skin_grain) * skin_grain(), layers[0], depth)
 
     (centre_x, centre_y), focal = camera.centre_px, camera.focal_px
     to_ray = np.array([[1 / focal, 0, -centre_x / focal], [0, 1 / focal, -centre_y / focal], [0, 0, 1]])
@@ -99,6 +103,9 @@ def _draw_surfaces(scene: Scene, eye: Optics, face: Face) -> Floats:
         sclera=float(anatomy.sclera_albedo),
         lid_shadow=float(lighting.lid_shadow),
         lens_turn=float(lighting.seed % 360),
+        mirrored=float(lighting.surroundings * lighting.iris_level),
+        side_light=float(lighting.side_light),
+        limbal_glow=float(anatomy.limbal_glow * anatomy.sclera_albedo),
     )
     draw_eye(
         eye,
@@ -108,8 +115,9 @@ def _draw_surfaces(scene: Scene, eye: Optics, face: Face) -> Floats:
         np.ascontiguousarray(rotation.T @ camera.axes.T @ to_ray),
         rotation,
         face.margins,
-        _sclera_map(anatomy.seed % 16),
+        sclera_map(anatomy.seed % 16),
         _NO_LENS if anatomy.lens_print is None else anatomy.lens_print,
+        np.roll(surroundings_map(lighting.seed % 61), lighting.seed % COLUMNS, axis=1),
         depth,
         layers,
     )
@@ -140,22 +148,3 @@ def _inside(ellipse: Ellipse, height: int, width: int) -> Floats:
     outline = ellipse.outline(np.linspace(0, 2 * np.pi, 64, endpoint=False))
     cv2.fillConvexPoly(mask, np.round(outline * 16).astype(np.int32), (1,), shift=4)
     return mask.view(bool)
-
-
-@cache
-def _skin_grain() -> Floats:
-    rng = np.random.default_rng(1)
-    shape = (GRAIN_SIZE, GRAIN_SIZE)
-    shine = np.maximum(smooth(rng, shape, 190, 130) - 1.1, 0) * np.maximum(smooth(rng, shape, 5, 5) + 0.6, 0)
-    grain = 0.5 * smooth(rng, shape, 200, 150) + 0.45 * smooth(rng, shape, 90, 14) + 0.3 * smooth(rng, shape, 20, 20)
-    return np.ascontiguousarray(grain + 6 * shine)
-
-
-@cache
-def _sclera_map(variant: int) -> Floats:
-    rng = np.random.default_rng([2, variant])
-    shape = (256, 256)
-    ridges = smooth(rng, shape, 14, 7) + 0.25 * smooth(rng, shape, 40, 40)
-    veins = np.exp(-((ridges / 0.07) ** 2)) * np.maximum(smooth(rng, shape, 6, 6), 0)
-    shade: Floats = 1 - rng.uniform(0.03, 0.2) * veins + 0.025 * smooth(rng, shape, 16, 16)
-    return shade.astype(np.float32)

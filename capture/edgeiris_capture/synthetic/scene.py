@@ -59,6 +59,9 @@ class Lighting:
     streaks: int = 0  # reflections in glasses
     haze: float = 0.0
     frame_rim: bool = False  # of glasses
+    surroundings: float = 0.0  # brightness of the face and lashes that the cornea mirrors, relative to the iris
+    side_light: float = 0.0  # how much brighter the iris is on the lamp's side
+    lash_shadow: float = 0.0
     seed: int = 0  # places the streaks
 
 
@@ -73,6 +76,9 @@ class Sensor:
     noise: float = 0.006
     sharpening: float = 0.0
     jpeg_quality: int | None = None
+    fixed_noise: float = 0.0  # spread of the pixels' gains
+    dust: int = 0  # specks
+    unit: int = 0  # places both, the same in each frame of one camera
     seed: int = 0
 
     @property

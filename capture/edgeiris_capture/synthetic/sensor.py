@@ -24,6 +24,8 @@ def expose(radiance: Floats, sensor: Sensor) -> Grey:
     image: Floats = cv2.GaussianBlur(radiance, (0, 0), sensor.defocus_px)
     if sensor.motion_px > 1:
         image = cv2.filter2D(image, -1, _smear(sensor.motion_px, sensor.motion_angle))
+    if sensor.fixed_noise or sensor.dust:
+        image *= _pixel_gains(sensor, *image.shape)
     np.clip(image, 0, 1.2, out=image)
     image += sensor.black_level
     rng = np.random.default_rng(sensor.seed)
@@ -39,6 +41,16 @@ def expose(radiance: Floats, sensor: Sensor) -> Grey:
         return frame
     _, compressed = cv2.imencode(".jpg", frame, [cv2.IMWRITE_JPEG_QUALITY, sensor.jpeg_quality])
     return np.asarray(cv2.imdecode(compressed, cv2.IMREAD_GRAYSCALE))
+
+
+def _pixel_gains(sensor: Sensor, height: int, width: int) -> Floats:
+    """Uneven pixels and columns, and the soft shadows of dust."""
+    rng = np.random.default_rng(sensor.unit)
+    gains: Floats = 1 + np.float32(sensor.fixed_noise) * (white(rng, height, width) + 0.5 * white(rng, 1, width))
+    for x, y, size, depth in rng.uniform((0, 0, 1.5, 0.05), (width, height, 6, 0.4), (sensor.dust, 4)):
+        across, down = (np.exp(-(((np.arange(n) - at) / size) ** 2)) for n, at in ((width, x), (height, y)))
+        gains[np.ix_(down > 0.01, across > 0.01)] *= 1 - depth * np.outer(down[down > 0.01], across[across > 0.01])
+    return gains
 
 
 def _smear(length: float, angle: float) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from edgeiris_capture.arrays import Floats
 from edgeiris_capture.jit import jit
-from edgeiris_capture.synthetic.optics import Optics, Vector, along, dot, hit_eye, iris_coordinates, unit
+from edgeiris_capture.synthetic.optics import Optics, Vector, along, cornea_normal, dot, hit_eye, iris_coordinates, unit
 
 _SCLERA_MAP_PX_PER_MM = 9.0
 _SOFT_LENS_RADIUS = 7.0
@@ -27,6 +27,9 @@ class Surfaces(NamedTuple):
     sclera: float
     lid_shadow: float
     lens_turn: float  # radians
+    mirrored: float  # radiance of the surroundings
+    side_light: float
+    limbal_glow: float
 
 
 @jit
@@ -94,6 +97,16 @@ def _lid_shadow(margins: Floats, point: Vector, strength: float) -> float:
 
 
 @jit
+def _mirror_image(eye: Optics, point: Vector, ray: Vector, to_head: Floats, surroundings: Floats) -> float:
+    """What the cornea mirrors. It stays with the head while the iris turns, and is strongest at grazing angles."""
+    normal = cornea_normal(eye, point)
+    cosine = -dot(normal, ray)
+    x, y, z = _turned(to_head, along(ray, normal, 2 * cosine))
+    fresnel = 0.025 + 0.975 * (1 - cosine) ** 5
+    return min(fresnel, 0.12) * _polar(surroundings, math.sqrt(max(1 - z, 0.0) / 2), math.atan2(y, x))
+
+
+@jit
 def draw_eye(
     eye: Optics,
     surfaces: Surfaces,
@@ -104,6 +117,7 @@ def draw_eye(
     margins: Floats,
     sclera_map: Floats,
     lens_print: Floats,
+    surroundings: Floats,
     depth: Floats,
     layers: Floats,
 ) -> None:
@@ -113,6 +127,7 @@ def draw_eye(
     iris angle, the share of the pixel that is bare eye, and the opacity of a printed lens.
     """
     height, width = depth.shape
+    to_lamp = unit(*lamp.position)
     for y in range(height):
         for x in range(width):
             through = _turned(pixel_to_ray, (float(x), float(y), 1.0))
@@ -135,6 +150,12 @@ def draw_eye(
             if clear > 0:
                 radius, angle = iris_coordinates(eye, point, ray)
                 light = clear * light_at(lamp, (point[0], point[1], eye.root_z), (0.0, 0.0, 1.0))
+                lamp_side = (point[0] * to_lamp[0] + point[1] * to_lamp[1]) / eye.limbus_width
+                light *= math.exp(surfaces.side_light * lamp_side)
+                # Light that entered the sclera leaks out around the cornea's rim.
+                radiance += light * surfaces.limbal_glow * math.exp(-7 * max(1 - reach, 0.0))
+                if surfaces.mirrored:
+                    radiance += clear * surfaces.mirrored * _mirror_image(eye, point, ray, to_head, surroundings)
                 tissue = _ramp(radius * 30)
                 radiance += light * (1 - tissue) * surfaces.pupil
                 gain = light * tissue * surfaces.iris

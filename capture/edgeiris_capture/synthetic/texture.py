@@ -26,6 +26,8 @@ class IrisStyle:
     mottle: float
     crypts: int
     furrows: float
+    folds: float = 0.0  # long dark lines that run outwards
+    softness: float = 0.0  # in texels: a thick stroma blurs the pattern
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,6 +70,11 @@ def draw_texture(rng: np.random.Generator, style: IrisStyle) -> IrisTexture:
     richness = richness * (1 + 0.25 * smooth(rng, SHAPE, 2, 8))
     pattern = richness * (0.7 * style.fibres * fibres + style.mottle * mottle) + rng.uniform(0, 1.2) * ridge
     pattern += rng.uniform(1.5, 3.5) * (0.8 * rims - 1.4 * pits) - 1.6 * style.furrows * arcs
+    if style.folds:
+        lines = np.maximum(smooth(rng, SHAPE, rng.uniform(2, 5), rng.uniform(50, 130)) - 0.7, 0)
+        pattern -= 3 * style.folds * lines * np.clip(1.3 - 1.5 * _RADIUS, 0, 1)
+    if style.softness:
+        pattern = cv2.GaussianBlur(pattern, (0, 0), style.softness) * (1 + 0.2 * style.softness)
     relief = 0.03 * pattern + 0.06 * ridge - 0.1 * rims
     pattern += rng.uniform(-3, 1.5) * freckles
 
