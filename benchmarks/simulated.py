@@ -9,6 +9,7 @@ from itertools import takewhile
 import numpy as np
 import typer
 
+from benchmarks.suite import TEST_SEED
 from edgeiris import Reading, Recognizer
 from edgeiris.decision.attempt import Attempt, Irises
 from edgeiris.decision.enrolment import EnrolmentError, choose_views, irises_of
@@ -19,7 +20,6 @@ from edgeiris_capture.frame import Frame
 from edgeiris_capture.parallel import parallel_map
 from edgeiris_capture.synthetic.simulator import Simulator
 
-SEED = 902  # used for nothing but these figures
 _WEARINGS = 5
 
 _recognizer = cache(Recognizer)
@@ -51,12 +51,12 @@ def _attempt(wearer: Simulator, irises: Irises) -> tuple[str, int]:
 
 def _person(subject: int) -> list[tuple[str, int]]:
     """Enrol once; then five attempts at new wearings with a wandering gaze, and one by a stranger."""
-    wearer = Simulator(subject, SEED)
+    wearer = Simulator(subject, TEST_SEED)
     try:
         irises = _enrol(wearer)
     except EnrolmentError as error:
         return [(f"owner {error.code}", 0)] * _WEARINGS
-    tries = [("owner", wearer)] * _WEARINGS + [("stranger", Simulator(10_000 + subject, SEED))]
+    tries = [("owner", wearer)] * _WEARINGS + [("stranger", Simulator(10_000 + subject, TEST_SEED))]
     return [(f"{who} {outcome}", frames) for who, each in tries for outcome, frames in [_attempt(each, irises)]]
 
 

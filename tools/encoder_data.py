@@ -1,6 +1,6 @@
 """Examples for the encoder: two views of an iris, and of its twin.
 
-The twin has the same eyeball, lids, light and sensor noise, and another pattern in the same style.
+The twin has the same eyeball, lids, light and glints, and another pattern in the same style.
 Only the pattern can tell the two apart.
 """
 
@@ -18,6 +18,7 @@ from tools.scenes import as_located, close_views, varied_anatomy
 from tools.shards import Example, pack_input
 
 RINGS, SPOKES = 8, 48
+_SAME_NOISE_SHARE = 0.1
 _GRID = ENCODER_SIZE // STRIDE
 
 
@@ -36,7 +37,11 @@ def draw_examples(rng: np.random.Generator) -> list[Example]:
         stage = build_stage(scene)
         iris = as_located(rng, stage.truth.iris, rng.choice([0.02, 0.05], p=[0.7, 0.3]))
         view = encoder_view(iris)
-        pixels = (Pyramid(stage.photograph(texture)).sample(view, ENCODER_SIZE) for texture in textures)
+        # Now and then the twin shares the noise too, as it would a camera's fixed pattern.
+        sensor = replace(scene.sensor, seed=scene.sensor.seed + (rng.random() > _SAME_NOISE_SHARE))
+        stages = (stage, replace(stage, scene=replace(scene, sensor=sensor)))
+        frames = (each.photograph(texture) for each, texture in zip(stages, textures, strict=True))
+        pixels = (Pyramid(frame).sample(view, ENCODER_SIZE) for frame in frames)
         crops.append([pack_input(encoder_input(crop, iris, stage.truth.pupil)) for crop in pixels])
         visible.append(Pyramid((255 * stage.truth.visible).astype(np.uint8)).sample(cell_view(view, STRIDE), _GRID))
         points.append((map_points(invert(view), tissue_pixels(scene, radii, angles)) + 0.5) * 2 / ENCODER_SIZE - 1)

@@ -11,7 +11,7 @@ from tools.training import Losses
 
 PIXEL = 2 / ENCODER_SIZE
 _MARGIN = 7.0  # between a genuine pair and the strangers, in their standard deviations
-_TWIN_SHARE = 0.06
+_TWIN_SHARE = 0.1
 _VARIANCE_FLOOR = 0.5  # so that short descriptors mean little evidence
 _ALIGNED = 0.93  # cosine of the largest turn that the matcher searches
 _CELL_EXAMPLES = 4
@@ -19,49 +19,62 @@ _SHARPNESS = 14.0  # logits for a perfect agreement
 _SAME_TISSUE_PX = 7.0
 
 
-def encoder_losses(grids: Tensor, visible: Tensor, points: Tensor, phase: int, progress: float) -> Losses:
+def encoder_losses(grids: Tensor, visible: Tensor, points: Tensor, phase: int, cell_weight: float) -> Losses:
     """`grids` is (examples, 2 irises, 2 views, channels, 32, 32); the labels have no axis for the iris."""
     visible, points = (torch.stack([label, label], dim=1) for label in (visible, points))
-    stacked = torch.cat([grids, visible[:, :, :, None]], dim=3).flatten(0, 2)
-    sampled = functional.grid_sample(stacked, points.flatten(0, 2), align_corners=False)
-    sampled = torch.unflatten(sampled.flatten(2).transpose(1, 2), 0, grids.shape[:3])
-    raw, shown, truly_shown = sampled[..., :-2], sampled[..., -2:-1].sigmoid(), sampled[..., -1]
-    # A descriptor's length is its reliability: the loss shortens those that mislead.
-    cells = shown * raw * (1 + raw.square().sum(dim=-1, keepdim=True)).rsqrt()
-
-    index = torch.arange(RINGS * SPOKES, device=grids.device)
-    third = index[(index + index // SPOKES + phase) % 3 == 0]
-    some = (part[:_CELL_EXAMPLES, :, :, third] for part in (cells, points.flatten(3, 4), truly_shown))
-    return {
-        "pairs": _pair_loss(cells.reshape(-1, RINGS, SPOKES, DESCRIPTOR_LENGTH), points.flatten(0, 2)),
-        # Single cells teach quickly, but favour coarse features that their neighbours repeat.
-        "cells": max(1 - 10 * progress, 0.03) * _cell_loss(*some),
+    cells = read_cells(grids.flatten(0, 2), points.flatten(0, 2))
+    losses = {
+        "pairs": _pair_loss(cells, points.flatten(0, 2)),
         "visible": 2 * functional.binary_cross_entropy_with_logits(grids[:, :, :, -1], visible),
     }
+    if cell_weight:  # Single cells teach quickly, but favour coarse features that their neighbours repeat.
+        shown = functional.grid_sample(visible.flatten(0, 2)[:, None], points.flatten(0, 2), align_corners=False)
+        index = torch.arange(RINGS * SPOKES, device=grids.device)
+        third = index[(index + index // SPOKES + phase) % 3 == 0]
+        parts = (part.reshape(*grids.shape[:3], RINGS * SPOKES, -1) for part in (cells, points, shown))
+        losses["cells"] = cell_weight * _cell_loss(*(part[:_CELL_EXAMPLES, :, :, third].squeeze(-1) for part in parts))
+    return losses
+
+
+def read_cells(grids: Tensor, points: Tensor) -> Tensor:
+    """(crops, rings, spokes, values). A length is a reliability: the loss shortens descriptors that mislead."""
+    sampled = functional.grid_sample(grids, points, align_corners=False).permute(0, 2, 3, 1)
+    raw, shown = sampled[..., :-1], sampled[..., -1:].sigmoid()
+    return raw * (shown * (1 + raw.square().sum(dim=-1, keepdim=True)).rsqrt())
 
 
 def _at_every_turn(spokes: Tensor) -> Tensor:
-    """(crops, SPOKES, values) to the inner products of all pairs: (turns, crops, crops)."""
-    spectrum = torch.fft.rfft(spokes, dim=1).transpose(0, 1)
+    """(crops, spokes, values) to the inner products of all pairs: (turns, crops, crops)."""
+    spectrum = torch.fft.rfft(spokes, dim=1).transpose(0, 1).contiguous()
     products: Tensor = torch.fft.irfft(spectrum @ spectrum.conj().transpose(1, 2), dim=0)
     return products
 
 
-def _pair_loss(cells: Tensor, points: Tensor) -> Tensor:
-    """Scored as the matcher scores them, two views of an iris must stand well clear of strangers and twins."""
+def pair_scores(cells: Tensor, points: Tensor) -> tuple[Tensor, Tensor]:
+    """As the matcher scores all pairs at every turn, and whether it would search that turn."""
     by_spoke = cells.transpose(1, 2)
     variance = _at_every_turn(by_spoke.square().sum(dim=-1)).clamp(min=0) / DESCRIPTOR_LENGTH
     scores = _at_every_turn(by_spoke.flatten(2)) * (variance + _VARIANCE_FLOOR).rsqrt()
-
-    crop = torch.arange(len(cells), device=cells.device)  # Bit 0 is the view, and bit 1 the twin.
-    genuine, twins = (scores[0, crop, crop ^ 1], torch.cat([scores[0, crop, crop ^ 2], scores[0, crop, crop ^ 3]]))
     # Strangers agree by chance far more when both lie the same way up in their crops.
     directions = functional.normalize((points - points.mean(dim=(1, 2), keepdim=True)).mean(dim=1), dim=-1)
-    strangers = scores[(_at_every_turn(directions) > _ALIGNED * SPOKES) & (crop[:, None] // 4 != crop // 4)]
+    return scores, _at_every_turn(directions) > _ALIGNED * len(scores)
+
+
+def margin_loss(genuine: Tensor, strangers: Tensor, twins: Tensor | None = None) -> Tensor:
     # The fourth moment gives a variance that heeds the tail.
-    stranger_variance = (strangers.pow(4).mean() / 3 + 1e-6).sqrt()
-    spread = torch.lerp(stranger_variance, twins.square().mean(), _TWIN_SHARE).sqrt()
-    return functional.softplus(_MARGIN - genuine / spread).mean()
+    variance = (strangers.pow(4).mean() / 3 + 1e-6).sqrt()
+    if twins is not None:
+        variance = torch.lerp(variance, twins.square().mean(), _TWIN_SHARE)
+    return functional.softplus(_MARGIN - genuine / variance.sqrt()).mean()
+
+
+def _pair_loss(cells: Tensor, points: Tensor) -> Tensor:
+    """Two views of an iris must stand well clear of strangers and twins."""
+    scores, searched = pair_scores(cells, points)
+    crop = torch.arange(len(cells), device=cells.device)  # Bit 0 is the view, and bit 1 the twin.
+    unturned = scores[0]
+    twins = torch.cat([unturned[crop, crop ^ 2], unturned[crop, crop ^ 3]])
+    return margin_loss(unturned[crop, crop ^ 1], scores[searched & (crop[:, None] // 4 != crop // 4)], twins)
 
 
 def _cell_loss(cells: Tensor, places: Tensor, shown: Tensor) -> Tensor:

@@ -1,5 +1,6 @@
 """Write trained networks as a model folder: python -m tools.export runs/locator runs/encoder FOLDER"""
 
+import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,7 +12,8 @@ from onnxruntime.quantization import QuantFormat, QuantType, quantize_static
 from torch import Tensor, nn
 
 from edgeiris_capture.arrays import Floats
-from edgeiris_models.bundle import NETWORK_FILES
+from edgeiris_capture.errors import InputError
+from edgeiris_models.bundle import ENCODER_FILE, LATTICE_FILE, LOCATOR_FILE
 from tools.networks import Encoder, Locator
 from tools.shards import load_shards, unpack_input
 
@@ -19,7 +21,7 @@ _RANGE_CROPS = 400
 _LOGIT_LIMIT = 6.0
 
 
-class _Deployed(nn.Module):
+class Maps(nn.Module):
     """Channels last, and outputs clipped to the range that matters so that 8 bits resolve it."""
 
     def __init__(self, network: nn.Module) -> None:
@@ -41,11 +43,10 @@ class _Crops:
         return next(self._inputs, None)
 
 
-def export(network: nn.Module, crops: Floats, path: Path, int8: bool) -> None:
+def export(network: nn.Module, crops: Floats, path: Path, int8: bool = True) -> None:
+    crops = crops[:_RANGE_CROPS]
     example = torch.from_numpy(crops[:1, None])
-    program = torch.onnx.export(
-        _Deployed(network).eval(), (example,), input_names=["crop"], opset_version=18, verbose=False
-    )
+    program = torch.onnx.export(network.cpu().eval(), (example,), input_names=["crop"], opset_version=18, verbose=False)
     assert program is not None
     model = program.model_proto
     # The exporter notes each node's source file, which is nobody else's business.
@@ -69,13 +70,21 @@ def export(network: nn.Module, crops: Floats, path: Path, int8: bool) -> None:
         )
 
 
+def copy_locator(source: Path, folder: Path) -> None:
+    """Begin a model folder that differs from `source` in its encoder alone."""
+    if folder.resolve() == source.resolve():
+        raise InputError(f"{folder} holds the model that the training starts from")
+    folder.mkdir(parents=True, exist_ok=True)
+    for file in (LOCATOR_FILE, LATTICE_FILE):
+        shutil.copyfile(source / file, folder / file)
+
+
 def main(locator_run: Path, encoder_run: Path, folder: Path, int8: bool = True) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    for name, network, run in (("locator", Locator(), locator_run), ("encoder", Encoder(), encoder_run)):
+    for file, network, run in ((LOCATOR_FILE, Locator(), locator_run), (ENCODER_FILE, Encoder(), encoder_run)):
         network.load_state_dict(torch.load(run / "checkpoint.pt", map_location="cpu")["network"])
         crops = load_shards([min((run / "data").glob("*.npz"))])["crops"]
-        crops = unpack_input(crops.reshape(-1, *crops.shape[-2:])[:_RANGE_CROPS])
-        export(network, crops, folder / NETWORK_FILES[name], int8)
+        export(Maps(network), unpack_input(crops.reshape(-1, *crops.shape[-2:])), folder / file, int8)
 
 
 if __name__ == "__main__":

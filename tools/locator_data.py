@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from edgeiris.recognition.crop import LOCATOR_SIZE, Pyramid, cell_view, frame_view, locator_input, zoom_view
+from edgeiris.recognition.crop import LOCATOR_SIZE, Pyramid, cell_view, frame_view, standardised, zoom_view
 from edgeiris.recognition.locate import MAP_NAMES, STRIDE
 from edgeiris_capture.arrays import Floats, Grey
 from edgeiris_capture.geometry import Ellipse, invert
@@ -56,7 +56,7 @@ def _example(frame: Grey, truth: Truth | None, view: Floats) -> Example:
             maps[index] = np.round(255 * _filled(ellipse.mapped(invert(cells))))
         for index, cover in enumerate((1.0, truth.lashes, truth.glare), start=2):
             maps[index] = Pyramid((255 * truth.exposed * cover).astype(np.uint8)).sample(cells, _MAP_SIZE)
-    return {"crops": pack_input(locator_input(Pyramid(frame).sample(view, LOCATOR_SIZE))), "maps": maps}
+    return {"crops": pack_input(standardised(Pyramid(frame).sample(view, LOCATOR_SIZE))), "maps": maps}
 
 
 def _filled(ellipse: Ellipse) -> Floats:

@@ -129,6 +129,18 @@ def framed(scene: Scene, iris_radius_px: float, iris_at: tuple[float, float], si
     return replace(scene, camera=camera)
 
 
+def shrunk(scene: Scene, iris_radius_px: float) -> Scene:
+    """The eye and a little around it, as if cut from the frame and scaled down."""
+    side, sensor = round(3 * iris_radius_px), scene.sensor
+    zoom = min(iris_radius_px / true_ellipses(scene)[0].major, 1)
+    sensor = replace(
+        sensor, defocus_px=zoom * sensor.defocus_px, motion_px=zoom * sensor.motion_px, noise=zoom * sensor.noise
+    )
+    return replace(
+        framed(scene, iris_radius_px, (side / 2, side / 2), (side, side)), sensor=replace(sensor, vignette=0)
+    )
+
+
 def whole_frame(rng: np.random.Generator) -> Scene:
     """An eye somewhere in a frame, at no more than the resolution that the locator can use."""
     rig = varied_rig(rng, mirrored=rng.random() < 0.5)
@@ -155,9 +167,9 @@ def whole_frame(rng: np.random.Generator) -> Scene:
 def close_views(rng: np.random.Generator, anatomy: Anatomy, count: int) -> list[Scene]:
     """One eye before one camera, at several poses, framed closely."""
     rig = varied_rig(rng, mirrored=rng.random() < 0.5)
-    radius, pupil = log_uniform(rng, 36, 105), log_uniform(rng, 1.2, 3.3)
+    radius, pupil = log_uniform(rng, 36, 105), log_uniform(rng, 1.2, 3.1)
     sensor = varied_sensor(rng, radius, vignette=0)
-    views = []
+    views, pupil_spread = [], rng.choice([0.14, 0.4])
     for _ in range(count):
         roll = np.radians(rng.normal(0, 4))
         rolled = np.array([[np.cos(roll), np.sin(roll), 0], [-np.sin(roll), np.cos(roll), 0], [0, 0, 1]])
@@ -168,7 +180,7 @@ def close_views(rng: np.random.Generator, anatomy: Anatomy, count: int) -> list[
             sensor = varied_sensor(rng, size, vignette=0)
         scene = Scene(
             anatomy,
-            varied_pose(rng, camera, pupil * rng.lognormal(0, 0.16)),
+            varied_pose(rng, camera, pupil * rng.lognormal(0, pupil_spread)),
             camera,
             replace(lighting, seed=int(rng.integers(1 << 62))),
             replace(sensor, seed=int(rng.integers(1 << 62))),

@@ -40,7 +40,10 @@ def load_shards(paths: list[Path]) -> Example:
 def _write_shard(draw: Draw, seed: int, job: tuple[int, Path]) -> None:
     number, path = job
     rng = np.random.default_rng([seed, number])
-    examples = [example for _ in range(DRAWS_PER_SHARD) for example in draw(rng)]
+    save_shard(path, [example for _ in range(DRAWS_PER_SHARD) for example in draw(rng)])
+
+
+def save_shard(path: Path, examples: list[Example]) -> None:
     unfinished = path.with_suffix(".part")
     with unfinished.open("wb") as file:
         np.savez(file, allow_pickle=False, **{name: np.stack([e[name] for e in examples]) for name in examples[0]})

@@ -5,16 +5,16 @@ from pathlib import Path
 import numpy as np
 import torch
 import typer
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from edgeiris.recognition.locate import EDGE_LOGITS
 from tools.locator_data import draw_examples
 from tools.networks import Locator
-from tools.shards import render_shards
+from tools.shards import render_shards, unpack_input
 from tools.training import Losses, forward, tensor, train
 
-_BATCH = 64
+_BATCH = 32
 _MAP_WEIGHTS = (1.0, 2.0, 1.0, 1.0, 1.0)
 _LEAST_IRIS_CELLS = 40
 
@@ -49,15 +49,14 @@ def locator_losses(logits: Tensor, maps: Tensor) -> Losses:
 def main(run: Path, shards: int = 150, steps: int = 24_000, seed: int = 1) -> None:
     data = render_shards(draw_examples, run / "data", shards, seed)
     torch.manual_seed(seed)
-    network = Locator()
 
-    def batch_losses(rng: np.random.Generator, progress: float) -> Losses:
+    def batch_losses(replica: nn.Module, rng: np.random.Generator, progress: float) -> Losses:
         chosen = rng.integers(len(data["crops"]), size=_BATCH)
         mirror = rng.choice([1, -1])
         crops, maps = (data[name][chosen][..., ::mirror] for name in ("crops", "maps"))
-        return locator_losses(forward(network, crops), tensor(maps) / 255)
+        return locator_losses(forward(replica, unpack_input(crops)), tensor(maps) / 255)
 
-    train(network, batch_losses, run / "checkpoint.pt", steps, seed)
+    train(Locator(), batch_losses, run / "checkpoint.pt", steps, seed)
 
 
 if __name__ == "__main__":

@@ -29,6 +29,7 @@ class Attempt:
         self._pacer = Pacer(0 if pushed_frames else _INTERVAL_NS)
         self._best = {user: dict.fromkeys(irises, 0.0) for user, irises in users.items()}
         self.accepted: str | None = None
+        self.impostor_chance = math.inf  # of coming this close to any of the users; never for apps
 
     @property
     def frames_compared(self) -> int:
@@ -55,8 +56,10 @@ class Attempt:
         for user, best in self._best.items():
             for enrolled_eye, score in self.best_scores(user, template, eye).items():
                 best[enrolled_eye] = max(best[enrolled_eye], score)
-        likeliest = min(self._users, key=self._impostor_chance)
-        if self._impostor_chance(likeliest) * len(self._users) <= self._far:
+        chances = {user: self._impostor_chance(user) for user in self._users}
+        likeliest = min(chances, key=chances.__getitem__)
+        self.impostor_chance = chances[likeliest] * len(chances)
+        if self.impostor_chance <= self._far:
             self.accepted = likeliest
 
     def best_scores(self, user: str, template: Template, eye: Eye) -> dict[Eye, float]:

@@ -37,7 +37,7 @@ class MethodChoice:
     """Names a method, so that each process can make its own."""
 
     factory: str | None = None  # module:function
-    model: Path | None = None
+    model: Path | None = None  # a factory is given it, if there is one
     calibration: Path | None = None
 
     def load(self) -> Method:
@@ -63,7 +63,12 @@ def _load(choice: MethodChoice) -> Method:
         factory = getattr(import_module(module), function)
     except (ImportError, AttributeError, ValueError, TypeError) as error:
         raise InputError(f"the method {choice.factory!r} does not load as module:factory: {error}") from error
-    method: Method = factory()
+    arguments = [choice.model] if choice.model else []
+    try:
+        inspect.signature(factory).bind(*arguments)
+    except TypeError as error:
+        raise InputError(f"the method {choice.factory!r} {'takes no' if arguments else 'needs'} --model") from error
+    method: Method = factory(*arguments)
     if missing := [name for name in ("model", "read", "compare_all") if not hasattr(method, name)]:
         raise InputError(f"the method {choice.factory!r} has no `{missing[0]}`")
     return method

@@ -49,6 +49,7 @@ class Verification:
     failed_genuine_pairs: int  # with a frame that gave no template; each is a false reject
     impostor_pairs: int  # only those with two templates, so that failures cannot flatter the FAR
     eer: float
+    eer_interval: tuple[float, float]  # 95%, resampled over subjects
     frr_at_far: dict[str, float]
     points: dict[str, OperatingPoint]
 
@@ -84,6 +85,7 @@ def verification(genuine: Scored, impostors: Scored) -> Verification:
         failed_genuine_pairs=int(np.isinf(genuine.scores).sum()),
         impostor_pairs=len(impostors),
         eer=equal_error_rate(genuine.scores, rising),
+        eer_interval=_eer_interval(genuine, impostors, weights),
         frr_at_far={name: point.false_rejects / len(genuine) for name, point in points.items()},
         points=points,
     )
@@ -111,13 +113,30 @@ def _interval(rates: Floats) -> tuple[float, float]:
     return low, high
 
 
+def _eer_interval(genuine: Scored, impostors: Scored, weights: Integers) -> tuple[float, float]:
+    genuine, impostors = genuine[np.argsort(genuine.scores)], _thinned(impostors)
+    impostors = impostors[np.argsort(impostors.scores)]
+    owners_below, others_below = (np.searchsorted(side.scores, genuine.scores) for side in (genuine, impostors))
+    rates = np.empty(len(weights))
+    for resample, weight in enumerate(weights):
+        counts = (weight[genuine.first], weight[impostors.first] * weight[impostors.second])
+        owners, others = (np.r_[0, np.cumsum(each)] for each in counts)
+        with np.errstate(invalid="ignore"):
+            rates[resample] = np.maximum(owners[owners_below] / owners[-1], 1 - others[others_below] / others[-1]).min()
+    return _interval(rates)
+
+
+def _thinned(impostors: Scored) -> Scored:
+    return impostors[:: max(len(impostors) // (10 * _TAIL_PAIRS), 1)]
+
+
 def _frr_interval(genuine: Scored, impostors: Scored, far: float, weights: Integers) -> tuple[float, float]:
     """The threshold is placed afresh in each resample."""
     impostors = impostors[:: max(int(far * len(impostors) / _TAIL_PAIRS), 1)]
     kept = min(int(5 * far * len(impostors)) + _TAIL_PAIRS, len(impostors))
     tail = impostors[np.argpartition(impostors.scores, -kept)[-kept:]]
     tail = tail[np.argsort(-tail.scores)]
-    some = impostors[:: max(len(impostors) // (10 * _TAIL_PAIRS), 1)]
+    some = _thinned(impostors)
     rates = np.full(len(weights), np.nan)
     for resample, weight in enumerate(weights):
         allowed = far * len(impostors) * np.mean(weight[some.first] * weight[some.second])

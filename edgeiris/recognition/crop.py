@@ -14,6 +14,7 @@ from edgeiris_capture.jit import jit
 
 LOCATOR_SIZE = 96
 ENCODER_SIZE = 128
+EMBEDDER_SIZE = 112
 ENCODER_MARGIN = 1.2  # the crop's half width, in iris radii
 _ZOOM_MARGIN = 1.45
 _REGION_MARGIN = 2.0
@@ -59,17 +60,27 @@ def _view(x: float, y: float, half_axes: Floats, size: int) -> Floats:
     return np.column_stack([linear, np.array([x, y]) - linear.sum(axis=1) * ((size - 1) / 2)])
 
 
+def square_view(x: float, y: float, side: float, size: int) -> Floats:
+    return _view(x, y, np.eye(2) * (side / 2), size)
+
+
 def frame_view(height: int, width: int) -> Floats:
-    return _view((width - 1) / 2, (height - 1) / 2, np.eye(2) * (max(height, width) / 2), LOCATOR_SIZE)
+    return square_view((width - 1) / 2, (height - 1) / 2, max(height, width), LOCATOR_SIZE)
 
 
 def zoom_view(iris: Ellipse) -> Floats:
-    return _view(iris.x, iris.y, np.eye(2) * (_ZOOM_MARGIN * iris.major), LOCATOR_SIZE)
+    return square_view(iris.x, iris.y, 2 * _ZOOM_MARGIN * iris.major, LOCATOR_SIZE)
 
 
 def encoder_view(iris: Ellipse) -> Floats:
     """Makes the iris round. This one affine warp is all the normalisation that pixels get."""
     return _view(iris.x, iris.y, iris.stretch * ENCODER_MARGIN, ENCODER_SIZE)
+
+
+def box_view(iris: Ellipse) -> Floats:
+    """The iris's enlarged bounding box, as NormFree takes it."""
+    left, top, right, bottom = iris.box
+    return _view(iris.x, iris.y, np.diag([right - left, bottom - top]) * (ENCODER_MARGIN / 2), EMBEDDER_SIZE)
 
 
 def eye_region(frame: Grey, iris: Ellipse) -> Grey:
@@ -98,7 +109,7 @@ def _log_levels(crop: Grey) -> tuple[Floats, Floats]:
     return np.log(levels + 0.12 * (counts * levels).sum() + 0.1), counts
 
 
-def locator_input(crop: Grey) -> Floats:
+def standardised(crop: Grey) -> Floats:
     """Log intensity with zero mean and unit spread."""
     table, shares = _log_levels(crop)
     table -= shares @ table

@@ -8,10 +8,10 @@ import numpy as np
 from edgeiris.recognition.crop import ENCODER_MARGIN, ENCODER_SIZE, Pyramid, encoder_input, encoder_view
 from edgeiris.recognition.lattice import ANGLES, lattice_points
 from edgeiris.recognition.locate import Location
-from edgeiris.recognition.template import DESCRIPTOR_LENGTH, FULL_LENGTH, RINGS, SHAPE, SPOKES, Template
-from edgeiris_capture.arrays import Floats, Grey
+from edgeiris.recognition.template import DESCRIPTOR_LENGTH, FULL_LENGTH, RINGS, SHAPE, SPOKES
+from edgeiris_capture.arrays import Floats, Grey, Integers
 from edgeiris_capture.jit import jit
-from edgeiris_models.bundle import Model
+from edgeiris_models.runtimes import Network
 
 STRIDE = 4
 _AROUND = ANGLES[:, 0].astype(np.float32)
@@ -20,19 +20,22 @@ _RIDGE = 0.5 * np.eye(_SLOW_WAVES.shape[1], dtype=np.float32)
 
 
 @dataclass(frozen=True, slots=True)
-class Encoding:
-    template: Template
-    crop: Grey
+class IrisCrop:
+    pixels: Grey
+    view: Floats
     places: Floats  # of the template's cells, in the crop's pixels
 
 
-def encode(model: Model, frame: Pyramid, location: Location) -> Encoding:
-    crop = frame.sample(encoder_view(location.iris), ENCODER_SIZE)
-    points = lattice_points(model.lattice, location.iris, location.pupil)
+def crop_iris(lattice: Floats, frame: Pyramid, location: Location) -> IrisCrop:
+    view, points = encoder_view(location.iris), lattice_points(lattice, location.iris, location.pupil)
     places = points * (ENCODER_SIZE / 2 / ENCODER_MARGIN) + (ENCODER_SIZE - 1) / 2
-    grid = model.encoder(encoder_input(crop, location.iris, location.pupil))
-    cells = _particular(_descriptors(grid, places))
-    return Encoding(Template(model.digest, np.rint(cells.clip(-1, 1) * FULL_LENGTH).astype(np.int8)), crop, places)
+    return IrisCrop(frame.sample(view, ENCODER_SIZE), view, places)
+
+
+def encode(encoder: Network, crop: IrisCrop, location: Location) -> Integers:
+    cells = _particular(_descriptors(encoder(encoder_input(crop.pixels, location.iris, location.pupil)), crop.places))
+    rounded: Integers = np.rint(cells.clip(-1, 1) * FULL_LENGTH).astype(np.int8)
+    return rounded
 
 
 def _particular(cells: Floats) -> Floats:

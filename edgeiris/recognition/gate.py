@@ -7,10 +7,10 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from edgeiris.recognition.encode import Encoding
+from edgeiris.recognition.encode import IrisCrop
 from edgeiris.recognition.locate import Location
-from edgeiris_capture.arrays import Floats, Grey
-from edgeiris_capture.geometry import Ellipse
+from edgeiris_capture.arrays import Floats, Grey, Integers
+from edgeiris_capture.geometry import Ellipse, invert, map_points
 from edgeiris_capture.jit import jit
 from edgeiris_capture.scores import NORMAL_FROM, SHUT_BELOW, degradations, quality_scores
 
@@ -32,13 +32,14 @@ _NOISE_IN_DETAIL = 0.35
 _RIM_ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
 _EDGE_REACH = 0.12  # to each side of the pupil's edge, in iris radii
 _EDGE_STEPS = 17
+_BARE = np.array([1, -1, -1], np.float32)  # exposed, with no lash and no glare
 
 
 @dataclass(frozen=True, slots=True)
 class Quality:
     scores: dict[str, float]  # six, from 0 to 1; higher is better
     reasons: tuple[Reason, ...]  # why the frame is refused
-    texture: float = 0.0  # the pattern's contrast; measured only once the frame is encoded
+    texture: float = 0.0  # the pattern's contrast; measured only if nothing else refuses the frame
 
     @property
     def usable(self) -> bool:
@@ -65,7 +66,7 @@ def no_eye() -> Quality:
 
 
 def assess(frame: Grey, location: Location) -> Quality:
-    """All that can be told before encoding."""
+    """All but the texture."""
     iris, pupil = location.iris, location.pupil
     blur = _edge_blur(frame, pupil, _EDGE_REACH * iris.major)
     scores = quality_scores(iris, pupil, location.coverage, blur / iris.major)
@@ -83,25 +84,30 @@ def assess(frame: Grey, location: Location) -> Quality:
     return Quality(scores, tuple(reasons))
 
 
-def with_texture(quality: Quality, encoding: Encoding) -> Quality:
-    texture = _contrast(encoding)
+def with_texture(quality: Quality, crop: IrisCrop, location: Location) -> Quality:
+    texture = _contrast(crop, location)
     return Quality(quality.scores, quality.reasons + (() if texture >= LEAST_TEXTURE else ("no_texture",)), texture)
 
 
-def _contrast(encoding: Encoding) -> float:
+def _contrast(iris: IrisCrop, location: Location) -> float:
     """Typical detail as a share of the brightness, less what noise explains, where the iris shows best.
 
     The encoder's input is equalised, so noise looks like a pattern to it. This looks at the pixels.
     """
     # The first and last rings would see the pupil's edge and the limbus.
-    cells, places = encoding.template.cells[:, 1:-1].astype(np.float32), encoding.places[:, 1:-1].reshape(-1, 2)
-    best = np.einsum("srd,srd->sr", cells, cells).ravel().argsort()[len(places) // 2 :]
-    x, y = (places[best] + 0.5).astype(np.intp).clip(0, len(encoding.crop) - 1).T
-    crop = encoding.crop.astype(np.float32)
+    places = iris.places[:, 1:-1].reshape(-1, 2)
+    x, y = _nearest(map_points(invert(location.maps_view), map_points(iris.view, places)), len(location.maps))
+    best = (location.maps[y, x, 2:] * _BARE).min(axis=1).argsort()[len(places) // 2 :]
+    x, y = _nearest(places[best], len(iris.pixels))
+    crop = iris.pixels.astype(np.float32)
     smooth = cv2.GaussianBlur(crop, (5, 5), 1.0)
     pixels, smoothed, shading = crop[y, x], smooth[y, x], cv2.GaussianBlur(smooth, (11, 11), 2.0)[y, x]
     detail, noise, level = np.sort(np.abs([smoothed - shading, pixels - smoothed, shading]))[:, len(best) // 2]
     return float(math.sqrt(max(detail**2 - (_NOISE_IN_DETAIL * noise) ** 2, 0.0)) / (level + 1))
+
+
+def _nearest(points: Floats, side: int) -> Integers:
+    return (points + 0.5).astype(np.intp).clip(0, side - 1).T
 
 
 def _edge_blur(frame: Grey, pupil: Ellipse, reach: float) -> float:

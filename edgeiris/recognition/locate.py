@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from edgeiris.recognition.crop import LOCATOR_SIZE, Pyramid, cell_view, frame_view, locator_input, zoom_view
+from edgeiris.recognition.crop import LOCATOR_SIZE, Pyramid, cell_view, frame_view, standardised, zoom_view
 from edgeiris_capture.arrays import Floats, Integers
 from edgeiris_capture.geometry import Ellipse
 from edgeiris_capture.jit import jit
@@ -43,7 +43,7 @@ class Location:
 
 def locate(network: Network, frame: Pyramid) -> Location | None:
     view = frame_view(*frame.shape)
-    logits = network(locator_input(frame.sample(view, LOCATOR_SIZE)))
+    logits = network(standardised(frame.sample(view, LOCATOR_SIZE)))
     blob = _strongest_blob(logits, _FAINT_LOGIT)
     if blob is None:
         return None
@@ -63,7 +63,7 @@ def locate(network: Network, frame: Pyramid) -> Location | None:
 
 def _zoom(network: Network, frame: Pyramid, guess: Ellipse) -> Location | None:
     view = zoom_view(guess)
-    logits = network(locator_input(frame.sample(view, LOCATOR_SIZE)))
+    logits = network(standardised(frame.sample(view, LOCATOR_SIZE)))
     blob = _strongest_blob(logits, -EDGE_LOGITS / 2)
     if blob is None:
         return None

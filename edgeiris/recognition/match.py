@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edgeiris.recognition.template import DESCRIPTOR_LENGTH, FULL_LENGTH, RINGS, SPOKES, Template
+from edgeiris.recognition.template import DESCRIPTOR_LENGTH, FULL_LENGTH, RINGS, SPOKES
 from edgeiris_capture.arrays import Floats, Integers
 from edgeiris_capture.jit import jit
 
@@ -30,17 +30,17 @@ _TURN_COST = 0.01  # for each spoke, squared
 _LUCK = 1.5  # what the search finds between typical strangers
 
 
-def score_all(probes: Sequence[Template], gallery: Sequence[Template]) -> Floats:
+def score_all(probes: Sequence[Integers], gallery: Sequence[Integers]) -> Floats:
     if not len(probes) or not len(gallery):
         return np.zeros((len(probes), len(gallery)))
-    return _score_all(*(np.array([template.cells for template in side]) for side in (probes, gallery)))
+    return _score_all(np.array(probes), np.array(gallery))
 
 
 @jit
 def _score_all(probes: Integers, gallery: Integers) -> Floats:
     scores = np.empty((len(probes), len(gallery)))
     values, energies = np.zeros((2, _CELLS * DESCRIPTOR_LENGTH), np.int16), np.zeros((2, _CELLS), np.float32)
-    agreement, variance = np.empty((2, _SECTORS, _SLIPS, _TURNS), np.float32)
+    agreement, variance = np.empty((_SECTORS, _SLIPS, _TURNS), np.float32), np.empty((_SECTORS, _TURNS), np.float32)
     for row in range(len(probes)):
         _lay_out(probes[row], values[0], energies[0])
         for column in range(len(gallery)):
@@ -93,15 +93,15 @@ def _correlate(
     for sector in range(_SECTORS):
         home = _MARGIN_CELLS + sector * _SECTOR_CELLS
         here, energy_here = still[home * DESCRIPTOR_LENGTH :], still_energies[home:]
-        for slip in range(_SLIPS):
-            for turn in range(_TURNS):
-                away = home + (turn - _REACH) * _SPOKE_CELLS + slip - 1
-                total = _dot(here, moved[away * DESCRIPTOR_LENGTH :], _SECTOR_CELLS * DESCRIPTOR_LENGTH)
+        for turn in range(_TURNS):
+            away = home + (turn - _REACH) * _SPOKE_CELLS
+            for slip in range(_SLIPS):
+                total = _dot(here, moved[(away + slip - 1) * DESCRIPTOR_LENGTH :], _SECTOR_CELLS * DESCRIPTOR_LENGTH)
                 agreement[sector, slip, turn] = total * np.float32(FULL_LENGTH**-2.0)
-                energy_there, spread = moved_energies[away:], np.float32(0)
-                for cell in range(_SECTOR_CELLS):
-                    spread += energy_here[cell] * energy_there[cell]
-                variance[sector, slip, turn] = spread / DESCRIPTOR_LENGTH
+            energy_there, spread = moved_energies[away:], np.float32(0)
+            for cell in range(_SECTOR_CELLS):
+                spread += energy_here[cell] * energy_there[cell]
+            variance[sector, turn] = spread / DESCRIPTOR_LENGTH
 
 
 @jit
@@ -110,12 +110,12 @@ def _best_evidence(agreement: Floats, variance: Floats) -> float:
     for turn in range(1, _TURNS - 1):
         total, total_variance = 0.0, _VARIANCE_FLOOR
         for sector in range(_SECTORS):
-            cost = _SLIP_COST * _REDUNDANCY * math.sqrt(variance[sector, 1, turn])
+            cost = _SLIP_COST * _REDUNDANCY * math.sqrt(variance[sector, turn])
             most = -math.inf
             for slip in range(_SLIPS):
                 for lag in range(-1, 2):
                     most = max(most, agreement[sector, slip, turn + lag] - cost * (abs(slip - 1) + abs(lag)))
             total += most
-            total_variance += variance[sector, 1, turn]
+            total_variance += variance[sector, turn]
         best = max(best, total / (_REDUNDANCY * math.sqrt(total_variance)) - _TURN_COST * (turn - _REACH) ** 2)
     return max(best - _LUCK, 0.0)

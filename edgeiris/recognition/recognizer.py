@@ -9,11 +9,12 @@ import cv2
 import numpy as np
 
 from edgeiris.recognition.crop import Pyramid
-from edgeiris.recognition.encode import encode
+from edgeiris.recognition.embed import embed, score_vectors
+from edgeiris.recognition.encode import crop_iris, encode
 from edgeiris.recognition.gate import Quality, assess, no_eye, with_texture
 from edgeiris.recognition.locate import Location, locate
 from edgeiris.recognition.match import score_all
-from edgeiris.recognition.template import Template
+from edgeiris.recognition.template import EMBEDDING_SHAPE, SHAPE, Template
 from edgeiris.recognition.thresholds import Thresholds
 from edgeiris_capture.arrays import Floats, Grey
 from edgeiris_capture.errors import InputError
@@ -59,13 +60,22 @@ class Recognizer:
         if location is None:
             return Reading(None, no_eye(), None)
         quality = assess(grey, location)
+        if gate and not quality.usable:
+            lap("gate")
+            return Reading(location, quality, None)
+        crop = crop_iris(self._model.lattice, pyramid, location)
+        quality = with_texture(quality, crop, location)
         lap("gate")
         if gate and not quality.usable:
             return Reading(location, quality, None)
-        encoding = encode(self._model, pyramid, location)
-        quality = with_texture(quality, encoding)
+        network = self._model.encoder
+        cells = embed(network, pyramid, location) if self._model.embeds else encode(network, crop, location)
         lap("encode")
-        return Reading(location, quality, encoding.template if quality.usable or not gate else None)
+        return Reading(location, quality, Template(self.model, cells))
+
+    def locate(self, frame: Grey) -> Location | None:
+        """The first stage alone."""
+        return locate(self._model.locator, Pyramid(to_grey(frame)))
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, so that the first real frame does not wait."""
@@ -81,12 +91,13 @@ class Recognizer:
 
     def compare_all(self, probes: Sequence[Template], gallery: Sequence[Template]) -> Floats:
         """One row for each probe."""
+        shape, score = (EMBEDDING_SHAPE, score_vectors) if self._model.embeds else (SHAPE, score_all)
         for template in (*probes, *gallery):
             if not isinstance(template, Template):
                 raise InputError(f"only templates can be compared, not {type(template).__name__}")
-            if template.model != self.model:
+            if template.model != self.model or template.cells.shape != shape:
                 raise InputError(f"a template from model {template.model} cannot be compared by {self.model}")
-        return score_all(probes, gallery)
+        return score(*([template.cells for template in side] for side in (probes, gallery)))
 
     def threshold(self, far: float) -> float:
         """For one comparison: a score at or above this is a match."""

@@ -13,7 +13,8 @@ from numpy.typing import NDArray
 from edgeiris_models.runtimes import BACKENDS, Network
 
 SHIPPED = Path(__file__).parent / "weights"
-NETWORK_FILES = {"locator": "locator.onnx", "encoder": "encoder.onnx"}
+LOCATOR_FILE, ENCODER_FILE = "locator.onnx", "encoder.onnx"
+EMBEDDER_FILE = "embedder.onnx"  # in place of the encoder
 LATTICE_FILE = "lattice.npy"
 CALIBRATION_FILE = "calibration.json"
 
@@ -28,6 +29,7 @@ class Model:
     locator: Network
     encoder: Network
     lattice: NDArray[Any]
+    embeds: bool  # the encoder gives one vector for the iris, not a grid of descriptors
 
 
 class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -52,11 +54,11 @@ def load_model(folder: Path, backend: str = "onnx", threads: int = 1) -> Model:
     if threads < 1:
         raise ModelError("threads must be 1 or more")
     try:
-        digest = hashlib.sha256(
-            b"".join((folder / file).read_bytes() for file in (*NETWORK_FILES.values(), LATTICE_FILE))
-        )
-        locator, encoder = (BACKENDS[backend](folder / file, threads) for file in NETWORK_FILES.values())
-        return Model(digest.hexdigest()[:16], locator, encoder, np.load(folder / LATTICE_FILE))
+        embeds = not (folder / ENCODER_FILE).exists() and (folder / EMBEDDER_FILE).exists()
+        networks = (LOCATOR_FILE, EMBEDDER_FILE if embeds else ENCODER_FILE)
+        digest = hashlib.sha256(b"".join((folder / file).read_bytes() for file in (*networks, LATTICE_FILE)))
+        locator, encoder = (BACKENDS[backend](folder / file, threads) for file in networks)
+        return Model(digest.hexdigest()[:16], locator, encoder, np.load(folder / LATTICE_FILE), embeds)
     except Exception as error:  # Each runtime has exceptions of its own, with no common base.
         raise ModelError(f"the model in {folder} does not load: {error}") from error
 

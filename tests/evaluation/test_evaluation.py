@@ -33,9 +33,11 @@ def test_rates_agree_with_scikit_learn_ties_included(seed, count, decimals):
 
 def test_the_interval_holds_the_true_rate():
     rng = np.random.default_rng(0)
-    trials = (verification(scored(rng, 2.326, 1000), scored(rng, 0, 5000)) for _ in range(12))
+    trials = [verification(scored(rng, 2.326, 1000), scored(rng, 0, 5000)) for _ in range(12)]
     lows, highs = np.transpose([trial.points["1e-2"].frr_interval for trial in trials])
     assert ((lows < 0.5) & (highs > 0.5)).sum() >= 10 and (highs - lows).max() < 0.25
+    lows, highs = np.transpose([trial.eer_interval for trial in trials])
+    assert ((lows < 0.1224) & (highs > 0.1224)).sum() >= 10 and (highs - lows).max() < 0.06
 
 
 def test_a_frame_with_no_template_is_a_false_reject_in_each_of_its_pairs(tmp_path):

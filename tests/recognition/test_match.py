@@ -4,15 +4,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from edgeiris.recognition.match import score_all
-from edgeiris.recognition.template import SHAPE, SPOKES, Template
-
-MODEL = "0" * 16
+from edgeiris.recognition.template import SHAPE, SPOKES
 
 
 def random_template(seed, spread=25, shown=SPOKES):
     cells = np.clip(np.random.default_rng(seed).normal(0, spread, SHAPE), -128, 127).astype(np.int8)
     cells[shown:] = 0
-    return Template(MODEL, cells)
+    return cells
 
 
 def score(a, b):
@@ -38,7 +36,7 @@ def test_a_matrix_holds_each_pairs_score(probes, gallery):
 @given(seeds, st.integers(-4, 4))
 def test_a_turn_of_the_eye_costs_little(seed, spokes):
     template = random_template(seed)
-    turned = Template(MODEL, np.roll(template.cells, spokes, axis=0))
+    turned = np.roll(template, spokes, axis=0)
     assert score(template, turned) == pytest.approx(score(template, template), rel=0.1)
 
 

@@ -10,10 +10,10 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from edgeiris import Recognizer
 from edgeiris_capture.arrays import Floats, Grey, Integers
 from edgeiris_capture.jit import jit
 from tools.baselines.strip import around, detail, polar_strip
+from tools.identities import locate_iris
 
 _ROWS, _COLUMNS = 32, 256
 _CODED_ROWS = np.linspace(1, 27, 16).round().astype(int)  # With four filters, a column is 64 bits.
@@ -26,10 +26,9 @@ _Y, _X = np.mgrid[-8:9, -32:33].astype(np.float32)
 class IrisCode:
     model: str
     filters: Sequence[Floats]
-    locator: Recognizer
 
     def read(self, frame: Grey, gate: bool) -> SimpleNamespace:
-        location = self.locator.read(frame, gate=False).location
+        location = locate_iris(frame)
         if location is None:
             return SimpleNamespace(template=None)
         strip, visible = polar_strip(frame, location, _ROWS, _COLUMNS)
@@ -84,7 +83,7 @@ def gabor(wavelengths: tuple[float, float] = (8, 14), width: float = 0.3, across
         envelope = _lobe(0, width * wavelength, across)
         for wave in (np.cos(2 * np.pi * _X / wavelength), np.sin(2 * np.pi * _X / wavelength)):
             filters.append(envelope * (wave - (envelope * wave).sum()))
-    return IrisCode(f"gabor {wavelengths} {width} {across}", filters, Recognizer())
+    return IrisCode(f"gabor {wavelengths} {width} {across}", filters)
 
 
 def ordinal(spacings: tuple[float, float] = (3, 5), width: float = 0.4, across: float = 0.8) -> IrisCode:
@@ -93,4 +92,4 @@ def ordinal(spacings: tuple[float, float] = (3, 5), width: float = 0.4, across: 
     for spacing in spacings:
         lobes = {place: _lobe(place * spacing, width * spacing, across) for place in (-1, -0.5, 0, 0.5, 1)}
         filters += [lobes[0.5] - lobes[-0.5], 2 * lobes[0] - lobes[-1] - lobes[1]]
-    return IrisCode(f"ordinal {spacings} {width} {across}", filters, Recognizer())
+    return IrisCode(f"ordinal {spacings} {width} {across}", filters)

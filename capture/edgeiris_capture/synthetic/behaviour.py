@@ -64,7 +64,7 @@ def put_on_headset(seed: int, subject: int, wearing: int) -> Wearing:
     right = replace(left, texture=other.texture, seed=other.seed)
     narrow = person.uniform(1.1, 1.8)
     wide, squint, glasses = (
-        min(narrow + person.uniform(1.0, 2.5), 3.8),
+        min(narrow + person.uniform(1.0, 2.5), 3.4),
         0.5 * person.random() ** 3,
         person.random() < 0.1,
     )
@@ -72,7 +72,7 @@ def put_on_headset(seed: int, subject: int, wearing: int) -> Wearing:
     if glasses:
         rigs = {eye: replace(rig, lighting=replace(rig.lighting, streaks=2)) for eye, rig in rigs.items()}
     arousal = fit.lognormal(0, 0.06)
-    return Wearing({"left": left, "right": right}, rigs, (narrow * arousal, min(wide * arousal, 3.9)), squint)
+    return Wearing({"left": left, "right": right}, rigs, (narrow * arousal, min(wide * arousal, 3.5)), squint)
 
 
 def looking_at(prompt: Prompt, rng: np.random.Generator) -> Moment:

@@ -1,20 +1,26 @@
 """Write the simulator's grid as a data set: images, and a manifest with the truth."""
 
 import csv
+from collections.abc import Callable
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
+from edgeiris_capture.arrays import Grey
 from edgeiris_capture.dataset import MANIFEST, SCORE_COLUMNS
 from edgeiris_capture.errors import InputError
 from edgeiris_capture.images import encode_png
 from edgeiris_capture.parallel import parallel_map
 from edgeiris_capture.scores import SHUT_BELOW, degradations
 from edgeiris_capture.synthetic.render import render
+from edgeiris_capture.synthetic.scene import Scene
 from edgeiris_capture.synthetic.simulator import Grid, Shot
+from edgeiris_capture.synthetic.truth import Truth
+
+Photograph = Callable[[Scene], tuple[Grey, Truth]]
 
 
-def write_grid(folder: Path, grid: Grid) -> dict[str, int]:
+def write_grid(folder: Path, grid: Grid, photograph: Photograph = render) -> dict[str, int]:
     """Returns how many frames were normal, degraded and shut."""
     folder.mkdir(parents=True, exist_ok=True)
     if any(folder.iterdir()):
@@ -22,7 +28,9 @@ def write_grid(folder: Path, grid: Grid) -> dict[str, int]:
     counts = {"normal": 0, "degraded": 0, "shut": 0}
     with (folder / MANIFEST).open("w", newline="", encoding="utf-8") as file:
         manifest = csv.writer(file, lineterminator="\n")
-        for number, row in enumerate(parallel_map(partial(_write_shot, folder), grid, len(grid), "rendering")):
+        for number, row in enumerate(
+            parallel_map(partial(_write_shot, folder, photograph), grid, len(grid), "rendering")
+        ):
             if number == 0:
                 manifest.writerow(row)
             manifest.writerow(row.values())
@@ -30,9 +38,9 @@ def write_grid(folder: Path, grid: Grid) -> dict[str, int]:
     return counts
 
 
-def _write_shot(folder: Path, shot: Shot) -> dict[str, object]:
+def _write_shot(folder: Path, photograph: Photograph, shot: Shot) -> dict[str, object]:
     scene = shot.scene()
-    image, truth = render(scene)
+    image, truth = photograph(scene)
     stem = f"w{shot.wearing}_g{shot.gaze}_b{shot.brightness:02}_{shot.index}"
     name = f"{shot.subject:03}/{shot.eye[0].upper()}/{stem}.png"
     (folder / name).parent.mkdir(parents=True, exist_ok=True)

@@ -117,7 +117,7 @@ def _draw_surfaces(scene: Scene, eye: Optics, face: Face) -> Floats:
         face.margins,
         sclera_map(anatomy.seed % 16),
         _NO_LENS if anatomy.lens_print is None else anatomy.lens_print,
-        np.roll(surroundings_map(lighting.seed % 61), lighting.seed % COLUMNS, axis=1),
+        surroundings_map(anatomy.seed, lighting.seed),
         depth,
         layers,
     )
