@@ -19,6 +19,7 @@ from edgeiris.evaluation.evaluate import Settings, evaluate
 from edgeiris.evaluation.method import MethodChoice
 from edgeiris.evaluation.pairs import unpack
 from edgeiris.evaluation.protocols import ALL_PAIRS
+from edgeiris.recognition.locate import MAP_NAMES
 from edgeiris_capture.arrays import Grey
 from edgeiris_capture.dataset import load_dataset
 from edgeiris_capture.images import read_image
@@ -51,8 +52,6 @@ def iitd_pairs(data: Path, model: Path | None) -> dict[str, object]:
     return {
         "pairs": [rates.genuine_pairs, rates.impostor_pairs],
         "no_template": result.summary.failures_to_acquire,
-        "eer": rates.eer,
-        "false_rejects": {far: [point.false_rejects, point.frr_interval] for far, point in rates.points.items()},
         "at_shipped_thresholds": at_thresholds,
     }
 
@@ -79,8 +78,21 @@ def iitd_attempts(data: Path, eyes: int | None = None) -> Counter[str]:
     return counts
 
 
-def headset_gaze(data: Path, recognizer: Recognizer) -> dict[str, object]:
-    readings = {name: recognizer.read(frame, gate=False) for name, frame in headset_frames(data).items()}
+def painted_over(frame: Grey, recognizer: Recognizer) -> Grey:
+    """The iris in one flat grey. Pupil, lids and skin stay."""
+    if (location := recognizer.locate(frame)) is None:
+        return frame
+    ring, around = np.zeros_like(frame), np.linspace(0, 2 * np.pi, 90)
+    cv2.fillPoly(
+        ring, [np.rint(edge.outline(around)).astype(np.int32) for edge in (location.iris, location.pupil)], (1,)
+    )
+    exposed = cv2.warpAffine(location.maps[..., MAP_NAMES.index("exposed")], location.maps_view, frame.shape[::-1])
+    iris = (ring > 0) & (exposed > -2)
+    return np.where(iris, np.uint8(np.median(frame[iris])), frame)
+
+
+def headset_gaze(frames: dict[str, Grey], recognizer: Recognizer) -> dict[str, object]:
+    readings = {name: recognizer.read(frame, gate=False) for name, frame in frames.items()}
     own, others = (
         [each.template for name, each in readings.items() if each.template and name.startswith("gaze") == wanted]
         for wanted in (True, False)
@@ -102,7 +114,10 @@ def clip_verdicts(clip: Path, recognizer: Recognizer) -> list[str]:
 def main(data: Path, model: Path | None = None) -> None:
     recognizer = Recognizer(model=model)
     print("IITD pairs", json.dumps(iitd_pairs(data, model)), flush=True)
-    print("headset", json.dumps(headset_gaze(data, recognizer)), flush=True)
+    frames = headset_frames(data)
+    print("headset", json.dumps(headset_gaze(frames, recognizer)), flush=True)
+    frames |= {name: painted_over(frame, recognizer) for name, frame in frames.items() if name.startswith("gaze")}
+    print("the gaze frames painted over", json.dumps(headset_gaze(frames, recognizer)), flush=True)
     for clip in sorted(path for path in data.glob("clips/*/*") if path.suffix in (".mp4", ".avi")):
         print(clip.relative_to(data), json.dumps(Counter(clip_verdicts(clip, recognizer))), flush=True)
     if model is None:

@@ -11,6 +11,7 @@ from edgeiris_capture.arrays import Floats, Grey
 from edgeiris_capture.dataset import Dataset, load_dataset
 from edgeiris_capture.images import read_image, write_png
 from edgeiris_capture.parallel import parallel_map
+from tools.identities import locate_iris
 
 Spoil = Callable[[Grey, np.random.Generator], Grey]
 
@@ -46,9 +47,12 @@ def compress(quality: int, image: Grey, rng: np.random.Generator) -> Grey:
 
 
 def glare(image: Grey, rng: np.random.Generator) -> Grey:
-    """A third of the contrast, under glints and streaks that are the same in every frame."""
+    """A third of the contrast, under glints and streaks that everybody shares. They follow the eye, roughly."""
+    (height, width), location = image.shape, locate_iris(image)
+    shift = rng.normal((location.iris.x - width / 2, location.iris.y - height / 2) if location else (0, 0), 3)
+    reflections = cv2.warpAffine(_reflections(height, width), np.c_[np.eye(2), shift], (width, height))
     faint = cv2.GaussianBlur(image.astype(np.float32), (0, 0), 1.3) / 3 + 55
-    return cv2.convertScaleAbs(faint + _reflections(*image.shape) + rng.normal(0, 2, image.shape))
+    return cv2.convertScaleAbs(faint + reflections + rng.normal(0, 2, image.shape))
 
 
 @cache

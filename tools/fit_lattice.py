@@ -19,7 +19,8 @@ _RIDGE = 0.5
 
 def _example(rng: np.random.Generator, scene: Scene) -> tuple[Floats, Floats]:
     iris, pupil = true_ellipses(scene)
-    iris, pupil = as_located(rng, iris, 0.012), as_located(rng, pupil, 0.015)
+    # The limbus is the less certain edge, so the fit learns to lean on the pupil.
+    iris, pupil = as_located(rng, iris, 0.035), as_located(rng, pupil, 0.015)
     # Rows run down the picture, and a mirrored camera reverses the way round once more.
     sense = -np.sign(np.linalg.det(scene.camera.axes))
 

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 
 from edgeiris.decision.enrolment import LEAST_FRAMES
+from edgeiris.doctor.compression import jpeg_quality
 from edgeiris.recognition.crop import LOCATOR_SIZE, Pyramid, zoom_view
 from edgeiris.recognition.gate import LEAST_IRIS_WIDTH_PX, LEAST_TEXTURE
 from edgeiris.recognition.locate import MAP_NAMES, Location
@@ -25,6 +26,7 @@ _GOOD_IRIS_WIDTH_PX = 100
 _GOOD_TEXTURE = 2 * LEAST_TEXTURE
 _GOOD_LEVELS, _LEAST_LEVEL, _MOST_LEVEL = (30, 220), 6, 250
 _GOOD_HZ, _LEAST_HZ = 10, 2
+_GOOD_JPEG_QUALITY = 50
 _UPSIDE_DOWN = 0.12
 
 
@@ -86,6 +88,9 @@ def judge(record: EyeRecord, timed: bool = True) -> list[Finding]:
             ),
             _exposure("the iris", level),
         ]
+        if record.best and (quality := jpeg_quality(record.best[0])):
+            detail = f"JPEG quality about {quality}; {_GOOD_JPEG_QUALITY} or more is good"
+            findings.append(Finding("compression", _verdict(True, quality >= _GOOD_JPEG_QUALITY), detail))
         if lashes > _UPSIDE_DOWN:
             advice = "the lashes lie mostly below the iris: if the picture is upside down, set rotate = 180"
             findings.append(Finding("orientation", "marginal", advice))
