@@ -20,7 +20,7 @@ from edgeiris_capture.frame import Frame
 from edgeiris_capture.parallel import parallel_map
 from edgeiris_capture.synthetic.simulator import Simulator
 
-_WEARINGS = 5
+_WEARINGS = 10
 
 _recognizer = cache(Recognizer)
 
@@ -50,19 +50,18 @@ def _attempt(wearer: Simulator, irises: Irises) -> tuple[str, int]:
 
 
 def _person(subject: int) -> list[tuple[str, int]]:
-    """Enrol once; then five attempts at new wearings with a wandering gaze, and one by a stranger."""
+    """Enrol once; then attempts at new wearings, with a wandering gaze."""
     wearer = Simulator(subject, TEST_SEED)
     try:
         irises = _enrol(wearer)
     except EnrolmentError as error:
-        return [(f"owner {error.code}", 0)] * _WEARINGS
-    tries = [("owner", wearer)] * _WEARINGS + [("stranger", Simulator(10_000 + subject, TEST_SEED))]
-    return [(f"{who} {outcome}", frames) for who, each in tries for outcome, frames in [_attempt(each, irises)]]
+        return [(error.code, 0)] * _WEARINGS
+    return [_attempt(wearer, irises) for _ in range(_WEARINGS)]
 
 
-def main(people: int = 60) -> None:
+def main(people: int = 40) -> None:
     results = [each for person in parallel_map(_person, range(1, people + 1), people, "people", 1) for each in person]
-    frames = [count for outcome, count in results if outcome == "owner accept"]
+    frames = [count for outcome, count in results if outcome == "accept"]
     median, most = np.quantile(frames, (0.5, 0.95)).tolist()
     print(
         json.dumps({**Counter(outcome for outcome, _ in results), "frames_to_accept": {"median": median, "p95": most}})

@@ -30,7 +30,7 @@ def _views(count: int, eye: int) -> list[Scene]:
     return [shrunk(shot.scene(), _HEADSET_IRIS_RADIUS_PX) for shot in shots]
 
 
-def main(folder: Path, eyes: int = 6000, views: int = 8) -> None:
+def main(folder: Path, eyes: int = 4000, views: int = 8) -> None:
     render_set(folder, partial(_views, views), eyes, views)
 
 

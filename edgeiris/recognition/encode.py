@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from edgeiris.recognition.crop import ENCODER_MARGIN, ENCODER_SIZE, Pyramid, encoder_input, encoder_view
-from edgeiris.recognition.lattice import ANGLES, lattice_points
+from edgeiris.recognition.lattice import lattice_points
 from edgeiris.recognition.locate import Location
 from edgeiris.recognition.template import DESCRIPTOR_LENGTH, FULL_LENGTH, RINGS, SHAPE, SPOKES
 from edgeiris_capture.arrays import Floats, Grey, Integers
@@ -14,9 +14,7 @@ from edgeiris_capture.jit import jit
 from edgeiris_models.runtimes import Network
 
 STRIDE = 4
-_AROUND = ANGLES[:, 0].astype(np.float32)
-_SLOW_WAVES = np.column_stack([_AROUND**0, *(wave(k * _AROUND) for k in (1, 2) for wave in (np.cos, np.sin))])
-_RIDGE = 0.5 * np.eye(_SLOW_WAVES.shape[1], dtype=np.float32)
+_RIDGE = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,12 +37,10 @@ def encode(encoder: Network, crop: IrisCrop, location: Location) -> Integers:
 
 
 def _particular(cells: Floats) -> Floats:
-    """Less what hardly changes around each ring. That is lighting, furrows and edges, which strangers share."""
-    rings = cells.transpose(1, 0, 2)
-    basis = np.sqrt(np.einsum("rsd,rsd->rs", rings, rings))[..., None] * _SLOW_WAVES
-    across = basis.transpose(0, 2, 1)
-    fitted = basis @ (np.linalg.inv(across @ basis + _RIDGE) @ (across @ rings))
-    particular: Floats = cells - fitted.transpose(1, 0, 2)
+    """Less what stays the same around each ring. That is furrows and edges, which strangers share."""
+    lengths = np.sqrt(np.einsum("srd,srd->sr", cells, cells))
+    means = np.einsum("sr,srd->rd", lengths, cells) / (np.square(lengths).sum(axis=0)[:, None] + _RIDGE)
+    particular: Floats = cells - lengths[..., None] * means
     return particular
 
 

@@ -23,7 +23,8 @@ _MARGIN_CELLS = _REACH * _SPOKE_CELLS + 1
 _CELLS = SPOKES * _SPOKE_CELLS + 2 * _MARGIN_CELLS
 
 _REDUNDANCY = 2.4  # Neighbouring descriptors repeat each other, which widens chance agreement this much.
-_VARIANCE_FLOOR = 0.6  # keeps faint, blurred or hidden irises from scoring high by chance
+_TYPICAL_OVERLAP, _SMOOTHNESS_POWER = 1.41, 0.75  # Blur makes them repeat more, and such a pair is marked down.
+_VARIANCE_FLOOR = 0.35  # keeps faint, blurred or hidden irises from scoring high by chance
 # In standard deviations of chance:
 _SLIP_COST = 1.0  # of the sector, for each ring or spoke
 _TURN_COST = 0.01  # for each spoke, squared
@@ -43,12 +44,16 @@ def _score_all(probes: Integers, gallery: Integers) -> Floats:
     agreement, variance = np.empty((_SECTORS, _SLIPS, _TURNS), np.float32), np.empty((_SECTORS, _TURNS), np.float32)
     for row in range(len(probes)):
         _lay_out(probes[row], values[0], energies[0])
+        around, across = _smoothness(values[0])
         for column in range(len(gallery)):
             _lay_out(gallery[column], values[1], energies[1])
             # The search moves one template over the other, so a fixed order is what makes it symmetric.
             still = int(_comes_first(values[1], values[0]))
             _correlate(values[still], energies[still], values[1 - still], energies[1 - still], agreement, variance)
-            scores[row, column] = _best_evidence(agreement, variance)
+            other_around, other_across = _smoothness(values[1])
+            overlap = 1 + 2 * (around * other_around + across * other_across)
+            evidence = _best_evidence(agreement, variance) * (_TYPICAL_OVERLAP / overlap) ** _SMOOTHNESS_POWER
+            scores[row, column] = max(evidence - _LUCK, 0.0)
     return scores
 
 
@@ -63,6 +68,15 @@ def _lay_out(cells: Integers, values: Integers, energies: Floats) -> None:
         for ring in range(RINGS):
             cell = laid[ring * DESCRIPTOR_LENGTH :]
             energies[first + ring] = _dot(cell, cell, DESCRIPTOR_LENGTH) * np.float32(FULL_LENGTH**-2.0)
+
+
+@jit
+def _smoothness(values: Integers) -> tuple[float, float]:
+    """How alike a descriptor is to the next spoke's, and to the next ring's."""
+    circle, length = values[_MARGIN_CELLS * DESCRIPTOR_LENGTH :], SPOKES * _SPOKE_CELLS * DESCRIPTOR_LENGTH
+    energy = float(_dot(circle, circle, length)) + 1
+    around = float(_dot(circle, circle[_SPOKE_CELLS * DESCRIPTOR_LENGTH :], length))
+    return max(around / energy, 0.0), max(float(_dot(circle, circle[DESCRIPTOR_LENGTH:], length)) / energy, 0.0)
 
 
 @jit
@@ -118,4 +132,4 @@ def _best_evidence(agreement: Floats, variance: Floats) -> float:
             total += most
             total_variance += variance[sector, turn]
         best = max(best, total / (_REDUNDANCY * math.sqrt(total_variance)) - _TURN_COST * (turn - _REACH) ** 2)
-    return max(best - _LUCK, 0.0)
+    return best

@@ -17,6 +17,9 @@ LOCATOR_FILE, ENCODER_FILE = "locator.onnx", "encoder.onnx"
 EMBEDDER_FILE = "embedder.onnx"  # in place of the encoder
 LATTICE_FILE = "lattice.npy"
 CALIBRATION_FILE = "calibration.json"
+# Raise it when the code makes other templates or scores of the same files. Stores then encode again,
+# and a calibration for the old scores is refused.
+_RECIPE = b"2"
 
 
 class ModelError(ValueError):
@@ -56,7 +59,7 @@ def load_model(folder: Path, backend: str = "onnx", threads: int = 1) -> Model:
     try:
         embeds = not (folder / ENCODER_FILE).exists() and (folder / EMBEDDER_FILE).exists()
         networks = (LOCATOR_FILE, EMBEDDER_FILE if embeds else ENCODER_FILE)
-        digest = hashlib.sha256(b"".join((folder / file).read_bytes() for file in (*networks, LATTICE_FILE)))
+        digest = hashlib.sha256(_RECIPE + b"".join((folder / file).read_bytes() for file in (*networks, LATTICE_FILE)))
         locator, encoder = (BACKENDS[backend](folder / file, threads) for file in networks)
         return Model(digest.hexdigest()[:16], locator, encoder, np.load(folder / LATTICE_FILE), embeds)
     except Exception as error:  # Each runtime has exceptions of its own, with no common base.
