@@ -4,21 +4,18 @@ import zlib
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 
 import numpy as np
 
 from benchmarks.spoiled import compress, shrink, spoiled_copy
 from benchmarks.suite import TEST_SEED, Trial, real_trials, simulator_trials
-from edgeiris import Recognizer, Template
+from edgeiris import Recognizer
 from edgeiris.evaluation.evaluate import Settings, evaluate
 from edgeiris.evaluation.method import MethodChoice
 from edgeiris.recognition.crop import Pyramid
-from edgeiris.recognition.encode import crop_iris, encode
-from edgeiris_capture.arrays import Grey
+from edgeiris.recognition.locate import Location
 from edgeiris_capture.dataset import load_dataset
 from edgeiris_capture.geometry import Ellipse
-from edgeiris_models.bundle import SHIPPED, load_model
 from tools.command import run
 
 _WIDTHS_PX = (40, 50, 60, 80, 100, 140, 200)
@@ -26,20 +23,14 @@ _JPEG_QUALITIES = (10, 20, 30, 50, 70, 90)
 _DISTURBANCE = 0.05
 
 
-class Disturbed:
-    """The shipped model, with each ellipse moved and each axis stretched by up to 5% of itself."""
+class Disturbed(Recognizer):
+    """Each ellipse is moved along each axis, and each axis is stretched, by up to 5% of that axis."""
 
-    def __init__(self) -> None:
-        self._recognizer, self._parts = Recognizer(), load_model(SHIPPED)
-        self.model, self.compare_all = "disturbed", self._recognizer.compare_all
-
-    def read(self, frame: Grey, gate: bool) -> SimpleNamespace:
-        if (found := self._recognizer.locate(frame)) is None:
-            return SimpleNamespace(template=None)
-        rng = np.random.default_rng(zlib.crc32(frame.tobytes()))
-        location = replace(found, iris=_disturb(rng, found.iris), pupil=_disturb(rng, found.pupil))
-        cells = encode(self._parts.encoder, crop_iris(self._parts.lattice, Pyramid(frame), location), location)
-        return SimpleNamespace(template=Template(self._parts.digest, cells))
+    def _locate(self, frame: Pyramid) -> Location | None:
+        if (found := super()._locate(frame)) is None:
+            return None
+        rng = np.random.default_rng(zlib.crc32(found.maps.tobytes()))
+        return replace(found, iris=_disturb(rng, found.iris), pupil=_disturb(rng, found.pupil))
 
 
 def _disturb(rng: np.random.Generator, ellipse: Ellipse) -> Ellipse:

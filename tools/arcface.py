@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from edgeiris_capture.arrays import Floats, Grey, Integers
+from edgeiris_capture.synthetic.noise import white
 from tools.training import DEVICE, Losses, forward, train
 
 Augment = Callable[[Grey, np.random.Generator], Floats]  # a crop to the network's input
@@ -45,15 +46,28 @@ def train_embedding(
 ) -> None:
     with torch.no_grad():
         length = forward(network.to(DEVICE).eval(), augment(crops[0], np.random.default_rng(0))[None]).shape[1]
-    whole = _WithCentres(network, length, int(eyes.max()) + 1)
+    whole = _WithCentres(network, length, 2 * (int(eyes.max()) + 1))
 
     def batch_losses(replica: nn.Module, rng: np.random.Generator, progress: float) -> Losses:
-        chosen = rng.integers(len(eyes), size=batch)
-        cosines = forward(replica, np.array([augment(crop, rng) for crop in crops[chosen]]))
+        chosen, mirrored = rng.integers(len(eyes), size=batch), rng.integers(2, size=batch)
+        inputs = np.array([_spoiled(augment(crop, rng), rng) for crop in crops[chosen]])
+        inputs[mirrored == 1] = inputs[mirrored == 1, :, ::-1]
+        classes = torch.from_numpy(2 * eyes[chosen] + mirrored).long()  # An iris's mirror image is another iris.
         margin = float(np.interp(progress, (_MARGIN_FROM, _MARGIN_FULL), (0, _MARGIN)))
-        return {"arcface": arcface_loss(cosines, torch.from_numpy(eyes[chosen]).long().to(DEVICE), margin)}
+        return {"arcface": arcface_loss(forward(replica, inputs), classes.to(DEVICE), margin)}
 
     train(whole, batch_losses, checkpoint, steps, 0, learning_rate)
+
+
+def _spoiled(values: Floats, rng: np.random.Generator) -> Floats:
+    """Another focus, contrast and noise, and a patch hidden, so that a person is not known by their camera."""
+    spread, softer = float(values.std()), cv2.GaussianBlur(values, (5, 5), 1.2)
+    spoiled: Floats = cv2.addWeighted(values, sharp := rng.uniform(0.2, 1.4), softer, 1 - sharp, 0)
+    spoiled *= rng.lognormal(0, 0.15)
+    spoiled += white(rng, *values.shape) * (spread * rng.uniform(0, 0.06))
+    (top, left), (height, width) = rng.integers(values.shape), (rng.uniform(0, 0.4, 2) * values.shape).astype(int)
+    spoiled[top : top + height, left : left + width] = values.mean()
+    return spoiled
 
 
 def jittered(crop: Grey, rng: np.random.Generator) -> Grey:

@@ -18,6 +18,7 @@ from tools.command import run
 _HEADSET = Grid(subjects=180, gaze=[3, 7], brightness=[6], frames=1, seed=201)
 _CAMERAS = range(201, 205)
 _EYES = 480
+LEAST_PER_DECADE = 1.0  # steeper than any simulated tail, as a margin for real cameras
 
 
 def simulated_cameras(work: Path) -> dict[str, Dataset]:
@@ -25,12 +26,12 @@ def simulated_cameras(work: Path) -> dict[str, Dataset]:
         write_grid(work / "headset", _HEADSET)
     datasets = {"simulated headset": load_dataset(work / "headset")}
     datasets |= {f"simulated camera {seed}": camera_set(work / str(seed), seed, _EYES, 1) for seed in _CAMERAS}
-    for seed, alike in enumerate(get_args(Alike), start=_CAMERAS.stop):
+    for seed, alike in enumerate(2 * get_args(Alike), start=_CAMERAS.stop):
         datasets[f"simulated camera {seed}, alike by {alike}"] = camera_set(work / str(seed), seed, _EYES, 1, alike)
     return datasets
 
 
-def fit_thresholds(folder: Path, datasets: Mapping[str, Dataset]) -> None:
+def fit_thresholds(folder: Path, datasets: Mapping[str, Dataset], least_per_decade: float = 0.0) -> None:
     """Writes the folder's calibration."""
     digest = load_model(folder).digest
     with tempfile.TemporaryDirectory() as scratch:
@@ -40,12 +41,12 @@ def fit_thresholds(folder: Path, datasets: Mapping[str, Dataset]) -> None:
         impostors = {name: impostor_scores(dataset, settings) for name, dataset in datasets.items()}
     for name, scores in impostors.items():
         print(name, calibrate(digest, {name: scores}).thresholds)
-    write_calibration(folder / CALIBRATION_FILE, calibrate(digest, impostors))
+    write_calibration(folder / CALIBRATION_FILE, calibrate(digest, impostors, least_per_decade))
     print((folder / CALIBRATION_FILE).read_text())
 
 
 def main(work: Path, folder: Path) -> None:
-    fit_thresholds(folder, simulated_cameras(work))
+    fit_thresholds(folder, simulated_cameras(work), LEAST_PER_DECADE)
 
 
 if __name__ == "__main__":

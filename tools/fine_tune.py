@@ -18,7 +18,7 @@ from edgeiris_capture.arrays import Floats, Grey
 from edgeiris_capture.dataset import load_dataset
 from edgeiris_capture.errors import InputError
 from edgeiris_models.bundle import ENCODER_FILE, SHIPPED, load_model
-from tools.calibrate import fit_thresholds, simulated_cameras
+from tools.calibrate import LEAST_PER_DECADE, fit_thresholds, simulated_cameras
 from tools.command import run
 from tools.encoder_losses import PIXEL, margin_loss, pair_scores, read_cells
 from tools.export import Maps, copy_locator, export
@@ -83,7 +83,7 @@ def main(
     _tune(network, original.to(DEVICE), identities, work / "encoder.pt", steps)
     export(Maps(network), sample, folder / ENCODER_FILE)
     # The people it was trained on score too well to set thresholds alone.
-    fit_thresholds(folder, {"own": dataset, **simulated_cameras(cameras or work / "cameras")})
+    fit_thresholds(folder, {"own": dataset, **simulated_cameras(cameras or work / "cameras")}, LEAST_PER_DECADE)
 
 
 if __name__ == "__main__":

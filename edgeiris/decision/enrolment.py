@@ -14,6 +14,7 @@ from edgeiris_capture.frame import Eye
 LEAST_FRAMES = 3
 MOST_VIEWS = 9
 _MIXING_RATE = 1e-3  # that any pair of frames joins two irises into one
+_ALIKE_FAR = 1e-2
 _SAME_IRIS_FAR = 1e-9  # A person's two irises are a little more alike than strangers' are.
 
 
@@ -63,9 +64,13 @@ def _views_of_one_iris(recognizer: Recognizer, views: list[View]) -> list[View]:
     templates = [view.template for view in views]
     scores = recognizer.compare_all(templates, templates)
     threshold = recognizer.threshold(_MIXING_RATE / 10 / len(views) ** 2)
-    largest, *others = _groups(scores >= threshold)
+    groups = _groups(scores >= threshold)
+    # A faint iris falls into groups by gaze, which are alike but not provably one. They are only left out.
+    shares = np.array([np.isin(np.arange(len(views)), group) / len(group) for group in groups])
+    kindred = _groups(shares @ scores @ shares.T >= recognizer.threshold(_ALIKE_FAR))
+    largest, strays = groups[0], [sum(len(groups[each]) for each in kin) for kin in kindred if 0 not in kin]
     # A few strays are outliers. More, and nobody can say whose enrolment this is.
-    if others and (len(others[0]) >= max(2, len(largest) / 4) or len(views) / 2 >= len(largest) > 1):
+    if strays and (max(strays) >= max(2, len(largest) / 4) or sum(strays) >= len(largest) > 1):
         raise EnrolmentError("different_irises", "the frames of one eye show different irises")
     if len(largest) < LEAST_FRAMES:
         return []

@@ -30,9 +30,9 @@ def crop_iris(lattice: Floats, frame: Pyramid, location: Location) -> IrisCrop:
     return IrisCrop(frame.sample(view, ENCODER_SIZE), view, places)
 
 
-def encode(encoder: Network, crop: IrisCrop, location: Location) -> Integers:
+def encode(encoder: Network, crop: IrisCrop, location: Location, trust: float) -> Integers:
     cells = _particular(_descriptors(encoder(encoder_input(crop.pixels, location.iris, location.pupil)), crop.places))
-    rounded: Integers = np.rint(cells.clip(-1, 1) * FULL_LENGTH).astype(np.int8)
+    rounded: Integers = np.rint(cells.clip(-1, 1) * (trust * FULL_LENGTH)).astype(np.int8)
     return rounded
 
 

@@ -25,6 +25,7 @@ ADVICE: dict[Reason, str] = {
 
 LEAST_IRIS_WIDTH_PX = 80
 LEAST_TEXTURE = 0.0035
+_CLEAR_TEXTURE, _CLEAR_BLUR, _LEAST_TRUST = 0.007, 0.28, 0.4
 _LEAST_SHOWN_PX = 3300
 _LEAST_IN_FRAME = 0.45  # of the iris's outline
 _MOST_DOUBT = 0.45
@@ -87,6 +88,12 @@ def assess(frame: Grey, location: Location) -> Quality:
 def with_texture(quality: Quality, crop: IrisCrop, location: Location) -> Quality:
     texture = _contrast(crop, location)
     return Quality(quality.scores, quality.reasons + (() if texture >= LEAST_TEXTURE else ("no_texture",)), texture)
+
+
+def trust(quality: Quality) -> float:
+    """Below 1 for a faint or blurred iris, where what the camera adds outweighs the pattern, and strangers share it."""
+    faint, blurred = min(quality.texture / _CLEAR_TEXTURE, 1), min(quality.scores["blur"] / _CLEAR_BLUR, 1)
+    return max(float(faint**0.75 * blurred), _LEAST_TRUST)
 
 
 def _contrast(iris: IrisCrop, location: Location) -> float:

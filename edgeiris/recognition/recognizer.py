@@ -11,7 +11,7 @@ import numpy as np
 from edgeiris.recognition.crop import Pyramid
 from edgeiris.recognition.embed import embed, score_vectors
 from edgeiris.recognition.encode import crop_iris, encode
-from edgeiris.recognition.gate import Quality, assess, no_eye, with_texture
+from edgeiris.recognition.gate import Quality, assess, no_eye, trust, with_texture
 from edgeiris.recognition.locate import Location, locate
 from edgeiris.recognition.match import score_all
 from edgeiris.recognition.template import EMBEDDING_SHAPE, SHAPE, Template
@@ -55,7 +55,7 @@ class Recognizer:
         grey = to_grey(frame).view()
         grey.flags.writeable = False  # as some frames are anyway; numba would compile for each kind
         pyramid = Pyramid(grey)
-        location = locate(self._model.locator, pyramid)
+        location = self._locate(pyramid)
         lap("locate")
         if location is None:
             return Reading(None, no_eye(), None)
@@ -68,14 +68,19 @@ class Recognizer:
         lap("gate")
         if gate and not quality.usable:
             return Reading(location, quality, None)
-        network = self._model.encoder
-        cells = embed(network, pyramid, location) if self._model.embeds else encode(network, crop, location)
+        if self._model.embeds:
+            cells = embed(self._model.encoder, pyramid, location)
+        else:
+            cells = encode(self._model.encoder, crop, location, trust(quality))
         lap("encode")
         return Reading(location, quality, Template(self.model, cells))
 
     def locate(self, frame: Grey) -> Location | None:
         """The first stage alone."""
-        return locate(self._model.locator, Pyramid(to_grey(frame)))
+        return self._locate(Pyramid(to_grey(frame)))
+
+    def _locate(self, frame: Pyramid) -> Location | None:
+        return locate(self._model.locator, frame)
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, so that the first real frame does not wait."""

@@ -6,7 +6,7 @@ import pytest
 
 from benchmarks.harness import open_eye_frames
 from edgeiris.decision.attempt import STREAM_FRAMES, Attempt
-from edgeiris.decision.enrolment import MOST_VIEWS, EnrolmentError, choose_views
+from edgeiris.decision.enrolment import MOST_VIEWS, EnrolmentError, View, choose_views
 from edgeiris.decision.guide import Guide
 from edgeiris.decision.streams import view_of
 from edgeiris_capture.frame import Frame
@@ -82,6 +82,18 @@ def test_bad_enrolments_are_named(recognizer, views, owner, owner_later, strange
         with pytest.raises(EnrolmentError) as raised:
             choose_views(recognizer, candidates)
         assert raised.value.code == code
+
+
+def test_a_faint_iris_that_falls_into_groups_enrols_its_largest(recognizer):
+    def enrolled(across):
+        group = np.repeat([0, 1, 2], [5, 4, 4])
+        scores = np.array([20, across, 0])[np.abs(group[:, None] - group)]  # The ends are alike only by the middle.
+        known = SimpleNamespace(compare_all=lambda a, b: scores[np.ix_(a, b)], threshold=recognizer.threshold)
+        return {view.template for view in choose_views(known, [View("left", frame, None) for frame in range(13)])}
+
+    assert enrolled(recognizer.threshold(1e-3)) == set(range(5))
+    with pytest.raises(EnrolmentError, match="different irises"):
+        enrolled(recognizer.threshold(0.1))
 
 
 @pytest.mark.parametrize("usable", [{"left", "right"}, {"left"}, set()])

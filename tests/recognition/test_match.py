@@ -47,6 +47,15 @@ def test_less_overlap_is_less_evidence(seed):
     assert scores[0] == 0 and scores == sorted(scores)
 
 
+def test_smooth_strangers_score_no_higher_than_sharp_ones():
+    def highest(spokes):
+        noise = np.random.default_rng(0).normal(0, 20, (40, *SHAPE))
+        smooth = sum(np.roll(noise, shift, axis=1) for shift in range(spokes)) / np.sqrt(spokes)
+        return np.triu(score_all(smooth.astype(np.int8), smooth.astype(np.int8)), 1).max()
+
+    assert highest(4) < highest(2) + 1
+
+
 @given(seeds, st.integers(1, SPOKES), st.integers(1, SPOKES))
 def test_strangers_do_not_match_however_little_shows(recognizer, seed, shown, other_shown):
     assert score(

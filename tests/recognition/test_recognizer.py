@@ -82,6 +82,8 @@ def test_a_template_survives_as_bytes_but_not_a_change_of_model(recognizer, owne
     assert np.array_equal(Template.from_bytes(bytes(template)).cells, template.cells)
     with pytest.raises(InputError, match="cannot be compared"):
         recognizer.compare(template, Template("0" * 16, template.cells))
+    with pytest.raises(InputError, match="cannot be compared"):
+        recognizer.compare(template, Template.from_bytes(bytes(template)[:528]))
     with pytest.raises(InputError, match="not a template"):
         Template.from_bytes(bytes(template)[:-1])
 

@@ -53,7 +53,7 @@ def test_retry_is_free_and_five_rejects_lock_until_unlocked(start, owner, strang
 def test_identify_finds_one_of_ten_and_a_failure_counts_against_all(start):
     client = start()
     for subject in range(1, 11):
-        client.enroll(f"user{subject}", open_eye_frames(subject))
+        client.enroll(f"user{subject}", open_eye_frames(subject, 5))
     missed = client.identify(open_eye_frames(11))
     assert (missed.outcome, missed.user, set(failures(client).values())) == ("reject", None, {1})
     assert client.identify(open_eye_frames(7, wearing=2)).user == "user7"

@@ -12,13 +12,18 @@ _LAYOUTS = {"small": (2, [(16, 1), (48, 2), (96, 2)]), "ir50": (1, [(64, 3), (12
 _SHRINKING = 16
 
 
+def _activation(size: Size, width: int) -> nn.Module:
+    """PReLU is the published one. On a CPU it makes each step half as long again."""
+    return nn.PReLU(width) if size == "ir50" else nn.ReLU(inplace=True)
+
+
 class _Unit(nn.Module):
-    def __init__(self, inputs: int, outputs: int, stride: int) -> None:
+    def __init__(self, size: Size, inputs: int, outputs: int, stride: int) -> None:
         super().__init__()
         self.residual = nn.Sequential(
             nn.BatchNorm2d(inputs),
             nn.Conv2d(inputs, outputs, 3, 1, 1, bias=False),
-            nn.PReLU(outputs),
+            _activation(size, outputs),
             nn.Conv2d(outputs, outputs, 3, stride, 1, bias=False),
             nn.BatchNorm2d(outputs),
         )
@@ -33,9 +38,9 @@ class _Unit(nn.Module):
 def resnet(size: Size, rows: int, columns: int) -> nn.Module:
     stride, stages = _LAYOUTS[size]
     width, (length,) = stages[0][0], EMBEDDING_SHAPE
-    layers = [nn.Conv2d(1, width, 3, stride, 1, bias=False), nn.BatchNorm2d(width), nn.PReLU(width)]
+    layers = [nn.Conv2d(1, width, 3, stride, 1, bias=False), nn.BatchNorm2d(width), _activation(size, width)]
     for outputs, units in stages:
-        layers += [_Unit(width, outputs, 2), *(_Unit(outputs, outputs, 1) for _ in range(units - 1))]
+        layers += [_Unit(size, width, outputs, 2), *(_Unit(size, outputs, outputs, 1) for _ in range(units - 1))]
         width = outputs
     flat = width * (rows // _SHRINKING) * (columns // _SHRINKING)
     head = [nn.BatchNorm2d(width), nn.Flatten(), nn.Linear(flat, length, bias=False), nn.BatchNorm1d(length)]

@@ -62,7 +62,7 @@ def main(
     data: Path,
     folder: Path,
     size: Size = "small",
-    steps: int = 8000,
+    steps: int = 3200,
     split: Split = "train",
 ) -> None:
     """Run it again to go on after an interruption. FOLDER/training holds crops of DATA, and can be deleted after."""
