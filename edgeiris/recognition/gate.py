@@ -23,7 +23,7 @@ ADVICE: dict[Reason, str] = {
     "no_texture": "Hold still, and clean the lenses.",
 }
 
-LEAST_IRIS_WIDTH_PX = 80
+LEAST_IRIS_WIDTH_PX = 80  # Errors rise below 50 px, which is what this leaves across an iris seen from 50 degrees.
 LEAST_TEXTURE = 0.0035
 _CLEAR_TEXTURE, _CLEAR_BLUR, _LEAST_TRUST = 0.007, 0.28, 0.4
 _LEAST_SHOWN_PX = 3300
