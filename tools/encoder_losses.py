@@ -10,7 +10,7 @@ from tools.encoder_data import RINGS, SPOKES
 from tools.training import Losses
 
 PIXEL = 2 / ENCODER_SIZE
-_MARGIN = 7.0  # between a genuine pair and the strangers, in their standard deviations
+MARGIN = 7.0  # between a genuine pair and the strangers, in their standard deviations
 _TWIN_SHARE = 0.1
 _VARIANCE_FLOOR = 0.5  # so that short descriptors mean little evidence
 _ALIGNED = 0.93  # cosine of the largest turn that the matcher searches
@@ -60,12 +60,13 @@ def pair_scores(cells: Tensor, points: Tensor) -> tuple[Tensor, Tensor]:
     return scores, _at_every_turn(directions) > _ALIGNED * len(scores)
 
 
-def margin_loss(genuine: Tensor, strangers: Tensor, twins: Tensor | None = None) -> Tensor:
+def separation(genuine: Tensor, strangers: Tensor, twins: Tensor | None = None) -> Tensor:
+    """Each genuine score, in the strangers' standard deviations."""
     # The fourth moment gives a variance that heeds the tail.
     variance = (strangers.pow(4).mean() / 3 + 1e-6).sqrt()
     if twins is not None:
         variance = torch.lerp(variance, twins.square().mean(), _TWIN_SHARE)
-    return functional.softplus(_MARGIN - genuine / variance.sqrt()).mean()
+    return genuine / variance.sqrt()
 
 
 def _pair_loss(cells: Tensor, points: Tensor) -> Tensor:
@@ -74,7 +75,8 @@ def _pair_loss(cells: Tensor, points: Tensor) -> Tensor:
     crop = torch.arange(len(cells), device=cells.device)  # Bit 0 is the view, and bit 1 the twin.
     unturned = scores[0]
     twins = torch.cat([unturned[crop, crop ^ 2], unturned[crop, crop ^ 3]])
-    return margin_loss(unturned[crop, crop ^ 1], scores[searched & (crop[:, None] // 4 != crop // 4)], twins)
+    strangers = scores[searched & (crop[:, None] // 4 != crop // 4)]
+    return functional.softplus(MARGIN - separation(unturned[crop, crop ^ 1], strangers, twins)).mean()
 
 
 def _cell_loss(cells: Tensor, places: Tensor, shown: Tensor) -> Tensor:

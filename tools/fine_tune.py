@@ -20,7 +20,7 @@ from edgeiris_capture.errors import InputError
 from edgeiris_models.bundle import ENCODER_FILE, SHIPPED, load_model
 from tools.calibrate import LEAST_PER_DECADE, fit_thresholds, simulated_cameras
 from tools.command import run
-from tools.encoder_losses import PIXEL, margin_loss, pair_scores, read_cells
+from tools.encoder_losses import MARGIN, PIXEL, pair_scores, read_cells, separation
 from tools.export import Maps, copy_locator, export
 from tools.identities import Identities, cut_identities
 from tools.networks import Encoder
@@ -54,10 +54,12 @@ def _tune(network: nn.Module, original: nn.Module, identities: Identities, check
         crop = torch.arange(len(chosen), device=DEVICE)
         # Nobody knows the turn between two real frames, so the best one counts, as in the matcher.
         genuine = scores.masked_fill(~searched, -1)[:, crop, crop ^ 1].amax(dim=0)
+        clear = separation(genuine, scores[searched & (crop[:, None] // 2 != crop // 2)])
         with torch.no_grad():
             visible = forward(original, crops)[:, -1].sigmoid()
         return {
-            "pairs": margin_loss(genuine, scores[searched & (crop[:, None] // 2 != crop // 2)]),
+            # On an easy camera every pair is past the usual margin, and the worse half must still teach.
+            "pairs": functional.softplus(clear.detach().median().clamp(min=MARGIN) - clear).mean(),
             # Lids and lashes also tell people apart within a sitting, and must stay hidden.
             "visible": 8 * functional.binary_cross_entropy_with_logits(grids[:, -1], visible),
         }
