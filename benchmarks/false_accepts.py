@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks.suite import TEST_SEED, Trial, real_trials, simulator_trials, unseen_trials
 from edgeiris import Recognizer
 from edgeiris.decision.attempt import STREAM_FRAMES, Attempt, Irises
-from edgeiris.decision.enrolment import EnrolmentError, View, choose_views, irises_of
+from edgeiris.decision.enrolment import EnrolmentError, View, enrolled_irises
 from edgeiris.decision.streams import view_of
 from edgeiris.evaluation.evaluate import Settings, evaluate
 from edgeiris_capture.frame import BOTH_EYES, Frame
@@ -56,7 +56,7 @@ def _usable_views(subject: int) -> list[View]:
 
 def _enrolled(views: list[View]) -> Irises:
     try:
-        return irises_of((view.eye, view.template) for view in choose_views(_recognizer(), views))
+        return enrolled_irises(_recognizer(), views)
     except EnrolmentError:
         return {}
 

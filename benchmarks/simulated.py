@@ -12,7 +12,7 @@ import typer
 from benchmarks.suite import TEST_SEED
 from edgeiris import Reading, Recognizer
 from edgeiris.decision.attempt import Attempt, Irises
-from edgeiris.decision.enrolment import EnrolmentError, choose_views, irises_of
+from edgeiris.decision.enrolment import EnrolmentError, enrolled_irises
 from edgeiris.decision.guide import Guide
 from edgeiris.decision.streams import gather_views, run_attempt
 from edgeiris.service.config import Config
@@ -37,8 +37,7 @@ def _enrol(wearer: Simulator) -> Irises:
             wearer.show(guide.prompt)
             yield frame
 
-    views = choose_views(_recognizer(), gather_views(prompted(), _read, guide))
-    return irises_of((view.eye, view.template) for view in views)
+    return enrolled_irises(_recognizer(), gather_views(prompted(), _read, guide))
 
 
 def _attempt(wearer: Simulator, irises: Irises) -> tuple[str, int]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from edgeiris_capture.arrays import Floats, Grey
 from edgeiris_capture.dataset import Dataset, load_dataset
-from edgeiris_capture.images import read_image, write_png
+from edgeiris_capture.images import read_image, through_jpeg, write_png
 from edgeiris_capture.parallel import parallel_map
 from tools.identities import locate_iris
 
@@ -42,8 +42,7 @@ def shrink(iris_width_px: float, image: Grey, rng: np.random.Generator) -> Grey:
 
 
 def compress(quality: int, image: Grey, rng: np.random.Generator) -> Grey:
-    _, data = cv2.imencode(".jpg", shrink(120, image, rng), [cv2.IMWRITE_JPEG_QUALITY, quality])
-    return np.asarray(cv2.imdecode(data, cv2.IMREAD_GRAYSCALE))
+    return through_jpeg(shrink(120, image, rng), quality)
 
 
 def glare(image: Grey, rng: np.random.Generator) -> Grey:

@@ -8,7 +8,6 @@ from typing import Literal
 
 import numpy as np
 
-from edgeiris_capture.arrays import Grey
 from edgeiris_capture.dataset import Dataset, load_dataset
 from edgeiris_capture.images import write_png
 from edgeiris_capture.parallel import parallel_map
@@ -23,16 +22,10 @@ from tools.scenes import framed, varied_anatomy, varied_pose, varied_rig, varied
 Alike = Literal["glints", "lens", "sensor", "blur", "flat", "hidden"]
 
 
-def render_set(
-    folder: Path,
-    scenes_of: Callable[[int], Sequence[Scene]],
-    eyes: int,
-    views: int,
-    develop: Callable[[Grey], Grey] = np.asarray,
-) -> Dataset:
+def render_set(folder: Path, scenes_of: Callable[[int], Sequence[Scene]], eyes: int, views: int) -> Dataset:
     """Renders the eyes that the folder lacks."""
     missing = [eye for eye in range(eyes) if not _path(folder, eye, views - 1).exists()]
-    list(parallel_map(partial(_write_eye, folder, scenes_of, develop), missing, len(missing), "rendering", chunk=8))
+    list(parallel_map(partial(_write_eye, folder, scenes_of), missing, len(missing), "rendering", chunk=8))
     return load_dataset(folder)
 
 
@@ -71,9 +64,7 @@ def _path(folder: Path, eye: int, view: int) -> Path:
     return folder / str(eye) / "L" / f"{view}.png"
 
 
-def _write_eye(
-    folder: Path, scenes_of: Callable[[int], Sequence[Scene]], develop: Callable[[Grey], Grey], eye: int
-) -> None:
+def _write_eye(folder: Path, scenes_of: Callable[[int], Sequence[Scene]], eye: int) -> None:
     _path(folder, eye, 0).parent.mkdir(parents=True, exist_ok=True)
     for view, scene in enumerate(scenes_of(eye)):
-        write_png(_path(folder, eye, view), develop(render(scene)[0]))
+        write_png(_path(folder, eye, view), render(scene)[0])

@@ -69,6 +69,12 @@ def encode_png(image: Grey) -> bytes:
     return cv2.imencode(".png", image)[1].tobytes()
 
 
+def through_jpeg(image: Grey, quality: int) -> Grey:
+    """As it comes back from being compressed."""
+    _, data = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])
+    return np.asarray(cv2.imdecode(data, cv2.IMREAD_GRAYSCALE))
+
+
 def write_png(path: Path, image: Grey) -> None:
     if path.suffix.lower() != ".png":
         raise InputError(f"{path}: a picture's name must end in .png")

@@ -58,6 +58,11 @@ def choose_views(recognizer: Recognizer, candidates: Sequence[View]) -> list[Vie
     return [view for views in irises for view in views]
 
 
+def enrolled_irises(recognizer: Recognizer, candidates: Sequence[View]) -> dict[Eye, list[Template]]:
+    """An enrolment that is only compared with, and not stored."""
+    return irises_of((view.eye, view.template) for view in choose_views(recognizer, candidates))
+
+
 def _views_of_one_iris(recognizer: Recognizer, views: list[View]) -> list[View]:
     if len(views) < LEAST_FRAMES:
         return []

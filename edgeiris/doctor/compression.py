@@ -1,9 +1,9 @@
 """How hard a decoded frame was compressed."""
 
-import cv2
 import numpy as np
 
 from edgeiris_capture.arrays import Grey
+from edgeiris_capture.images import through_jpeg
 
 _QUALITIES = range(5, 93)
 _REACH = 6  # qualities to each side
@@ -22,5 +22,4 @@ def jpeg_quality(frame: Grey) -> int | None:
 
 
 def _change(patch: Grey, quality: int) -> float:
-    _, data = cv2.imencode(".jpg", patch, [cv2.IMWRITE_JPEG_QUALITY, quality])
-    return float(np.abs(np.asarray(cv2.imdecode(data, cv2.IMREAD_GRAYSCALE), np.int16) - patch).mean())
+    return float(np.abs(through_jpeg(patch, quality).astype(np.int16) - patch).mean())

@@ -8,7 +8,7 @@ import numpy as np
 from tqdm import tqdm
 
 from edgeiris.decision.attempt import STREAM_FRAMES, Attempt, Irises
-from edgeiris.decision.enrolment import LEAST_FRAMES, EnrolmentError, View, choose_views, irises_of
+from edgeiris.decision.enrolment import LEAST_FRAMES, EnrolmentError, View, enrolled_irises
 from edgeiris.evaluation.labels import Labels
 from edgeiris.evaluation.metrics import Rate, rate
 from edgeiris.evaluation.scoring import Templates
@@ -43,10 +43,9 @@ def replay_attempts(
 
     def enrol(frames: list[int]) -> Irises | None:
         try:
-            views = choose_views(recognizer, usable(rng.permutation(frames)[:_ENROLMENT_FRAMES].tolist()))
+            return enrolled_irises(recognizer, usable(rng.permutation(frames)[:_ENROLMENT_FRAMES].tolist()))
         except EnrolmentError:
             return None
-        return irises_of((view.eye, view.template) for view in views)
 
     def attempt(irises: Irises, views: list[View]) -> Attempt:
         attempt = Attempt(recognizer, {"owner": irises}, far, STREAM_FRAMES)

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Literal
 
 from edgeiris.decision.attempt import Attempt, Irises
-from edgeiris.decision.enrolment import LEAST_FRAMES, EnrolmentError, View, choose_views, irises_of
+from edgeiris.decision.enrolment import LEAST_FRAMES, EnrolmentError, View, enrolled_irises
 from edgeiris.decision.streams import view_of
 from edgeiris.recognition.recognizer import Reading, Recognizer
 from edgeiris_capture.errors import InputError
@@ -70,5 +70,4 @@ def _enrol(recognizer: Recognizer, frames: Iterable[tuple[str, Frame]], show: Ca
             if len(kept[frame.eye]) > _MOST_CANDIDATES:
                 stride *= 2
                 kept = {eye: [each for each in views if each[0] % stride == 0] for eye, views in kept.items()}
-    views = choose_views(recognizer, [view for views in kept.values() for _, view in views])
-    return irises_of((view.eye, view.template) for view in views)
+    return enrolled_irises(recognizer, [view for views in kept.values() for _, view in views])

@@ -8,6 +8,7 @@ from edgeiris.doctor.compression import jpeg_quality
 from edgeiris.doctor.frames import examine, judge, judge_wink
 from edgeiris.service.config import load_config
 from edgeiris_capture.frame import Frame
+from edgeiris_capture.images import through_jpeg
 from tests.mocks import drawn_disc, mjpeg_camera
 
 
@@ -17,15 +18,11 @@ def complaints(recognizer, images, interval_ns=10**7):
     return {finding.check: finding.verdict for finding in findings if finding.verdict != "usable"}
 
 
-def compressed(image, quality):
-    return cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1], cv2.IMREAD_GRAYSCALE)
-
-
 def test_the_jpeg_quality_is_read_from_the_pixels(owner):
     assert jpeg_quality(owner[0]) is None and jpeg_quality(drawn_disc(noise=2)) is None
     for quality in (10, 33, 50, 80):
         for turn in range(4):
-            assert jpeg_quality(np.rot90(compressed(owner[0], quality), turn)) == pytest.approx(quality, abs=2)
+            assert jpeg_quality(np.rot90(through_jpeg(owner[0], quality), turn)) == pytest.approx(quality, abs=2)
 
 
 @pytest.mark.parametrize(
@@ -35,7 +32,7 @@ def test_the_jpeg_quality_is_read_from_the_pixels(owner):
         (lambda image: cv2.resize(image, (280, 280), interpolation=cv2.INTER_AREA), "iris size", "marginal"),
         (lambda image: drawn_disc(), "texture", "unusable"),
         (lambda image: image // 5, "exposure", "marginal"),
-        (lambda image: compressed(image, 17), "compression", "marginal"),
+        (lambda image: through_jpeg(image, 17), "compression", "marginal"),
         (np.zeros_like, "exposure", "unusable"),
         (lambda image: image[::-1, ::-1], "orientation", "marginal"),
     ],

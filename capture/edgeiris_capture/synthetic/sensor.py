@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from edgeiris_capture.arrays import Floats, Grey
+from edgeiris_capture.images import through_jpeg
 from edgeiris_capture.synthetic.noise import white
 from edgeiris_capture.synthetic.scene import Sensor
 
@@ -37,10 +38,7 @@ def expose(radiance: Floats, sensor: Sensor) -> Grey:
         soft = cv2.GaussianBlur(image, (0, 0), 1.4)
         image = cv2.addWeighted(image, 1 + sensor.sharpening, soft, -sensor.sharpening, 0)
     frame = cv2.convertScaleAbs(np.maximum(image, 0), alpha=255)
-    if sensor.jpeg_quality is None:
-        return frame
-    _, compressed = cv2.imencode(".jpg", frame, [cv2.IMWRITE_JPEG_QUALITY, sensor.jpeg_quality])
-    return np.asarray(cv2.imdecode(compressed, cv2.IMREAD_GRAYSCALE))
+    return frame if sensor.jpeg_quality is None else through_jpeg(frame, sensor.jpeg_quality)
 
 
 def _pixel_gains(sensor: Sensor, height: int, width: int) -> Floats:
