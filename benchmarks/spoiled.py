@@ -15,7 +15,7 @@ from tools.identities import locate_iris
 
 Spoil = Callable[[Grey, np.random.Generator], Grey]
 
-_IITD_IRIS_WIDTH_PX = 205  # the median
+_IITD_IRIS_WIDTH_PX = 205  # nominal, and part of the frozen sets
 _GLINTS = 13
 
 
