@@ -11,8 +11,7 @@ import numpy as np
 from benchmarks.suite import TEST_SEED, Trial, real_trials, simulator_trials, unseen_trials
 from edgeiris import Recognizer
 from edgeiris.decision.attempt import STREAM_FRAMES, Attempt, Irises
-from edgeiris.decision.enrolment import EnrolmentError, View, enrolled_irises
-from edgeiris.decision.streams import view_of
+from edgeiris.decision.enrolment import EnrolmentError, View, enrolled_irises, view_of
 from edgeiris.evaluation.evaluate import Settings, evaluate
 from edgeiris_capture.frame import BOTH_EYES, Frame
 from edgeiris_capture.gaze import GAZE_POINTS

@@ -82,10 +82,8 @@ def painted_over(frame: Grey, recognizer: Recognizer) -> Grey:
     """The iris in one flat grey. Pupil, lids and skin stay."""
     if (location := recognizer.locate(frame)) is None:
         return frame
-    ring, around = np.zeros_like(frame), np.linspace(0, 2 * np.pi, 90)
-    cv2.fillPoly(
-        ring, [np.rint(edge.outline(around)).astype(np.int32) for edge in (location.iris, location.pupil)], (1,)
-    )
+    ring = np.zeros_like(frame)
+    cv2.fillPoly(ring, [np.rint(edge.outline(90)).astype(np.int32) for edge in (location.iris, location.pupil)], (1,))
     exposed = cv2.warpAffine(location.maps[..., MAP_NAMES.index("exposed")], location.maps_view, frame.shape[::-1])
     iris = (ring > 0) & (exposed > -2)
     return np.where(iris, np.uint8(np.median(frame[iris])), frame)

@@ -26,8 +26,8 @@ _DISTURBANCE = 0.05
 class Disturbed(Recognizer):
     """Each ellipse is moved along each axis, and each axis is stretched, by up to 5% of that axis."""
 
-    def _locate(self, frame: Pyramid) -> Location | None:
-        if (found := super()._locate(frame)) is None:
+    def _locate(self, frame: Pyramid, near: Ellipse | None = None) -> Location | None:
+        if (found := super()._locate(frame, near)) is None:
             return None
         rng = np.random.default_rng(zlib.crc32(found.maps.tobytes()))
         return replace(found, iris=_disturb(rng, found.iris), pupil=_disturb(rng, found.pupil))

@@ -8,7 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from edgeiris.recognition.crop import ENCODER_SIZE, Pyramid, cell_view, encoder_input, encoder_view
+from edgeiris.recognition.contrast import encoder_input
+from edgeiris.recognition.crop import ENCODER_SIZE, Pyramid, cell_view, encoder_view
 from edgeiris.recognition.encode import STRIDE
 from edgeiris_capture.geometry import invert, map_points
 from edgeiris_capture.synthetic.render import build_stage

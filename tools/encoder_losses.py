@@ -11,7 +11,7 @@ from tools.training import Losses
 
 PIXEL = 2 / ENCODER_SIZE
 MARGIN = 7.0  # between a genuine pair and the strangers, in their standard deviations
-_TWIN_SHARE = 0.1
+_TWIN_SHARE = 0.035
 _VARIANCE_FLOOR = 0.5  # so that short descriptors mean little evidence
 _ALIGNED = 0.93  # cosine of the largest turn that the matcher searches
 _CELL_EXAMPLES = 4

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from edgeiris_capture.arrays import Floats
 from edgeiris_capture.errors import InputError
 from edgeiris_models.bundle import ENCODER_FILE, LATTICE_FILE, LOCATOR_FILE
+from tools import tflite
 from tools.networks import Encoder, Locator
 from tools.shards import load_shards, unpack_input
 
@@ -29,8 +30,8 @@ class Maps(nn.Module):
         self.network = network
 
     def forward(self, crop: Tensor) -> Tensor:
-        output: Tensor = self.network(crop)
-        return output.clamp(-_LOGIT_LIMIT, _LOGIT_LIMIT).permute(0, 2, 3, 1)
+        output: Tensor = self.network(crop, _LOGIT_LIMIT)
+        return output.permute(0, 2, 3, 1)
 
 
 class _Crops:
@@ -85,6 +86,8 @@ def main(locator_run: Path, encoder_run: Path, folder: Path, int8: bool = True) 
         network.load_state_dict(torch.load(run / "checkpoint.pt", map_location="cpu")["network"])
         crops = load_shards([min((run / "data").glob("*.npz"))])["crops"]
         export(Maps(network), unpack_input(crops.reshape(-1, *crops.shape[-2:])), folder / file, int8)
+    if int8:
+        tflite.main(folder)
 
 
 if __name__ == "__main__":

@@ -11,13 +11,15 @@ from torch import nn
 from torch.nn import functional
 
 from edgeiris.evaluation.labels import Split, take_split
-from edgeiris.recognition.crop import Pyramid, encoder_input
+from edgeiris.recognition.contrast import encoder_input
+from edgeiris.recognition.crop import Pyramid
 from edgeiris.recognition.encode import crop_iris
 from edgeiris.recognition.locate import Location
 from edgeiris_capture.arrays import Floats, Grey
 from edgeiris_capture.dataset import load_dataset
 from edgeiris_capture.errors import InputError
 from edgeiris_models.bundle import ENCODER_FILE, SHIPPED, load_model
+from tools import tflite
 from tools.calibrate import LEAST_PER_DECADE, fit_thresholds, simulated_cameras
 from tools.command import run
 from tools.encoder_losses import MARGIN, PIXEL, pair_scores, read_cells, separation
@@ -84,6 +86,7 @@ def main(
         load_exported(each, SHIPPED / ENCODER_FILE, sample)
     _tune(network, original.to(DEVICE), identities, work / "encoder.pt", steps)
     export(Maps(network), sample, folder / ENCODER_FILE)
+    tflite.main(folder)
     # The people it was trained on score too well to set thresholds alone.
     fit_thresholds(folder, {"own": dataset, **simulated_cameras(cameras or work / "cameras")}, LEAST_PER_DECADE)
 

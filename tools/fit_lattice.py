@@ -26,7 +26,7 @@ def _example(rng: np.random.Generator, scene: Scene) -> tuple[Floats, Floats]:
 
     def tissue(turn: float) -> Floats:
         pixels = tissue_pixels(scene, RADII.ravel(), sense * (ANGLES.ravel() - turn))
-        points: Floats = (pixels - (iris.x, iris.y)) @ np.linalg.inv(iris.stretch)
+        points: Floats = (pixels - (iris.x, iris.y)) @ iris.to_circle
         return points
 
     # The ellipses cannot show torsion, so take it out. The matcher searches for it.

@@ -5,7 +5,8 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from edgeiris.recognition.crop import LOCATOR_SIZE, Pyramid, cell_view, frame_view, standardised, zoom_view
+from edgeiris.recognition.contrast import standardised
+from edgeiris.recognition.crop import LOCATOR_SIZE, Pyramid, cell_view, frame_view, zoom_view
 from edgeiris.recognition.locate import MAP_NAMES, STRIDE
 from edgeiris_capture.arrays import Floats, Grey
 from edgeiris_capture.geometry import Ellipse, invert
@@ -61,7 +62,7 @@ def _example(frame: Grey, truth: Truth | None, view: Floats) -> Example:
 
 def _filled(ellipse: Ellipse) -> Floats:
     """The share of each cell that lies inside."""
-    to_circle = np.linalg.inv(ellipse.stretch)
+    to_circle = ellipse.to_circle
     on_circle = (_CELLS - (ellipse.x, ellipse.y)) @ to_circle
     reach = np.linalg.norm(on_circle, axis=-1) + 1e-6
     slope = np.linalg.norm(on_circle @ to_circle, axis=-1) / reach + 1e-6

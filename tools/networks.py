@@ -17,6 +17,11 @@ def _doubled(features: Tensor) -> Tensor:
     return doubled
 
 
+def _clipped(logits: Tensor, limit: float | None) -> Tensor:
+    """Straight after a convolution, the quantiser folds this into its range."""
+    return logits if limit is None else logits.clamp(-limit, limit)
+
+
 class Locator(nn.Module):
     """96x96 to one 48x48 map of logits for each of MAP_NAMES."""
 
@@ -30,13 +35,13 @@ class Locator(nn.Module):
         self.up12 = nn.Sequential(_block(48, 48), _block(48, 32, 1))
         self.up24 = nn.Sequential(_block(32, 32), nn.Conv2d(32, 4 * len(MAP_NAMES), 3, padding=1))
 
-    def forward(self, crops: Tensor) -> Tensor:
+    def forward(self, crops: Tensor, limit: float | None = None) -> Tensor:
         at24 = self.down24(crops)
         at12 = self.down12(at24)
         at6 = self.down6(at12)
         rising = self.up6(at6 + _doubled(self.down3(at6)))
         rising = self.up12(at12 + _doubled(rising))
-        return functional.pixel_shuffle(self.up24(at24 + _doubled(rising)), 2)
+        return functional.pixel_shuffle(_clipped(self.up24(at24 + _doubled(rising)), limit), 2)
 
 
 class Encoder(nn.Module):
@@ -48,7 +53,6 @@ class Encoder(nn.Module):
         self.context = nn.Sequential(_block(32, 48, 3, 2), _block(48, 48), _block(48, 48), _block(48, 32, 1))
         self.head = nn.Sequential(_block(32, 48), _block(48, 48, 1), nn.Conv2d(48, DESCRIPTOR_LENGTH + 1, 1))
 
-    def forward(self, crops: Tensor) -> Tensor:
+    def forward(self, crops: Tensor, limit: float | None = None) -> Tensor:
         fine = self.fine(crops)
-        grid: Tensor = self.head(fine + _doubled(self.context(fine)))
-        return grid
+        return _clipped(self.head(fine + _doubled(self.context(fine))), limit)

@@ -1,10 +1,13 @@
 """Names for the arrays that pass between stages."""
 
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
-from numpy.typing import NDArray
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
 
-# OpenCV's stubs lose the element type, so these aliases document it and do not enforce it.
-Grey: TypeAlias = NDArray[Any]  # uint8, rows by columns
-Floats: TypeAlias = NDArray[Any]
-Integers: TypeAlias = NDArray[Any]
+    # OpenCV's stubs lose the element type, so these aliases document it and do not enforce it.
+    Grey: TypeAlias = NDArray[Any]  # uint8, rows by columns
+    Floats: TypeAlias = NDArray[Any]
+    Integers: TypeAlias = NDArray[Any]
+else:  # Importing numpy would double the time that a client takes to start.
+    Grey = Floats = Integers = Any

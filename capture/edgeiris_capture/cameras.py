@@ -6,9 +6,10 @@ from urllib.parse import urlsplit
 
 import cv2
 
+from edgeiris_capture.arrays import Grey
 from edgeiris_capture.errors import CameraError, CameraFault, InputError
 from edgeiris_capture.frame import Frame
-from edgeiris_capture.images import to_grey
+from edgeiris_capture.images import decode_image, to_grey
 from edgeiris_capture.source import SILENCE_SECONDS, Frames, Source
 
 _MOST_FAILED_READS = 10
@@ -20,6 +21,9 @@ class _Camera(Source):
 
     @abstractmethod
     def _open(self) -> cv2.VideoCapture: ...
+
+    @abstractmethod
+    def _decoded(self, retrieved: Grey) -> Grey: ...
 
     def frames(self) -> Frames:
         started = time.monotonic()
@@ -37,7 +41,7 @@ class _Camera(Source):
         started = time.monotonic()
         for failures in range(_MOST_FAILED_READS):
             try:
-                image = to_grey(capture.read()[1])
+                image = self._decoded(self._next_admitted(capture))
             except (InputError, cv2.error):
                 if _timed_out(started):
                     raise CameraError("camera_silent", f"{self.name} sends no frames") from None
@@ -45,6 +49,14 @@ class _Camera(Source):
                 self.corrupt_frames += failures
                 return Frame(image, "unknown", time.monotonic_ns())
         raise CameraError("camera_unplugged", f"{self.name} has gone")
+
+    def _next_admitted(self, capture: cv2.VideoCapture) -> Grey:
+        while capture.grab():
+            if self.throttle.admits("unknown", time.monotonic_ns()):
+                if (retrieved := capture.retrieve()[1]) is None:
+                    break
+                return retrieved
+        raise InputError("no frame")
 
 
 def _timed_out(started: float) -> bool:
@@ -66,6 +78,9 @@ class Device(_Camera):
             capture.set(setting, value)
         return capture
 
+    def _decoded(self, retrieved: Grey) -> Grey:
+        return to_grey(retrieved)
+
 
 class MjpegStream(_Camera):
     kind = "stream"
@@ -77,4 +92,8 @@ class MjpegStream(_Camera):
     def _open(self) -> cv2.VideoCapture:
         wait = int(1000 * SILENCE_SECONDS)
         limits = [cv2.CAP_PROP_OPEN_TIMEOUT_MSEC, wait, cv2.CAP_PROP_READ_TIMEOUT_MSEC, wait]
-        return cv2.VideoCapture(self._url, cv2.CAP_FFMPEG, [*limits, cv2.CAP_PROP_N_THREADS, 1])
+        # As packets, since FFmpeg would decode even the frames that are passed over.
+        return cv2.VideoCapture(self._url, cv2.CAP_FFMPEG, [*limits, cv2.CAP_PROP_FORMAT, -1])
+
+    def _decoded(self, retrieved: Grey) -> Grey:
+        return decode_image(retrieved.tobytes())

@@ -68,6 +68,11 @@ def load_recording(folder: Path) -> Dataset:
     return _dataset(folder, samples, 0, "no images")
 
 
+def grid_name(subject: str, eye: Eye, gaze: int, brightness: int, index: int, wearing: int) -> str:
+    """Where `simulate` and `record` put a frame."""
+    return f"{subject}/{eye[0].upper()}/w{wearing}_g{gaze}_b{brightness:02}_{index}.png"
+
+
 def natural_order(name: str) -> list[str | int]:
     """Sorts frame2 before frame10."""
     return [int(part) if index % 2 else part.lower() for index, part in enumerate(re.split(r"(\d+)", name))]

@@ -39,6 +39,10 @@ class Feed(Source):
         try:
             while True:
                 yield self._next_frame()
+                if self.throttle.interval_ns:  # Merely receiving every frame would cost more than reading a few.
+                    self.socket.unsubscribe(b"")
+                    self.throttle.rest()
+                    self.socket.subscribe(b"")
         finally:
             self.socket.unsubscribe(b"")
 
@@ -50,9 +54,10 @@ class Feed(Source):
             try:
                 header_part, pixels = self.socket.recv_multipart(copy=False)
                 header = msgspec.json.decode(header_part.buffer, type=FeedHeader)
-                if abs(time.monotonic_ns() - header.timestamp_ns) < _FRESH_NS:
+                if abs(time.monotonic_ns() - header.timestamp_ns) >= _FRESH_NS:
+                    fault, detail = "camera_stale", "the feed's timestamps are old, or not from CLOCK_MONOTONIC"
+                elif self.throttle.admits(header.eye, header.timestamp_ns):
                     return Frame(to_grey(header.view(pixels.buffer)), header.eye, header.timestamp_ns)
-                fault, detail = "camera_stale", "the feed's timestamps are old, or not from CLOCK_MONOTONIC"
             except (ValueError, InputError, msgspec.DecodeError):
                 self.corrupt_frames += 1
         raise CameraError(fault, detail)

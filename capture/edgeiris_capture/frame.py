@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
 from edgeiris_capture.arrays import Grey
 from edgeiris_capture.errors import InputError
 
@@ -24,6 +22,8 @@ class Frame:
 
 def check_shape(image: object) -> Grey:
     """Refuse what is not a picture, without reading its pixels."""
+    import numpy as np  # A client that sends no frames never needs it.
+
     if not isinstance(image, np.ndarray) or image.dtype.kind not in "uif":
         found = image.dtype if isinstance(image, np.ndarray) else type(image).__name__
         raise InputError(f"a frame must be a numpy array of numbers, not {found}")

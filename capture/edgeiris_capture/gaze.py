@@ -12,10 +12,14 @@ _STEP_DEGREES = (15.0, 11.0)
 class Prompt:
     """What the app should show."""
 
-    point: int
+    point: int  # 0 where the target is off the grid
     right_degrees: float  # relative to the head
     up_degrees: float
     brightness: float  # 0 to 1
+
+    @property
+    def level(self) -> int:
+        return BRIGHTNESS_LEVELS[round(self.brightness * (len(BRIGHTNESS_LEVELS) - 1))]
 
     @classmethod
     def at(cls, point: int, level: int) -> "Prompt":

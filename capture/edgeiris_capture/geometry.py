@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 import cv2
 import numpy as np
@@ -38,14 +39,12 @@ class Ellipse:
     @property
     def stretch(self) -> Floats:
         """The symmetric 2x2 map from the unit circle onto this ellipse. It turns nothing."""
-        cos, sin = math.cos(self.angle), math.sin(self.angle)
-        skew = (self.major - self.minor) * cos * sin
-        return np.array(
-            [
-                [self.major * cos * cos + self.minor * sin * sin, skew],
-                [skew, self.major * sin * sin + self.minor * cos * cos],
-            ]
-        )
+        return _symmetric(self.major, self.minor, self.angle)
+
+    @property
+    def to_circle(self) -> Floats:
+        """The inverse of `stretch`."""
+        return _symmetric(1 / self.major, 1 / self.minor, self.angle)
 
     @property
     def box(self) -> tuple[float, float, float, float]:
@@ -53,16 +52,31 @@ class Ellipse:
         half_width, half_height = (math.hypot(*row) for row in self.stretch.tolist())
         return self.x - half_width, self.y - half_height, self.x + half_width, self.y + half_height
 
-    def outline(self, angles: Floats) -> Floats:
-        """The points (n, 2) that `stretch` makes of these angles on the unit circle."""
-        points: Floats = np.stack([np.cos(angles), np.sin(angles)], axis=-1) @ self.stretch + (self.x, self.y)
+    def outline(self, count: int) -> Floats:
+        """The points (count, 2) that `stretch` makes of even steps around the unit circle."""
+        points: Floats = _unit_circle(count) @ self.stretch + (self.x, self.y)
         return points
 
     def mapped(self, affine: Floats) -> "Ellipse":
-        axes = affine[:, :2] @ self.stretch
-        (xx, xy), (_, yy) = (axes @ axes.T / 4).tolist()
-        x, y = (affine @ (self.x, self.y, 1.0)).tolist()
-        return Ellipse.from_covariance(x, y, xx, xy, yy)
+        # In plain floats, as numpy's calls would cost more than the sums.
+        (a, b, right), (c, d, down) = affine.tolist()
+        cos, sin = math.cos(self.angle) / 2, math.sin(self.angle) / 2
+        long_x, long_y = self.major * (a * cos + b * sin), self.major * (c * cos + d * sin)
+        short_x, short_y = self.minor * (b * cos - a * sin), self.minor * (d * cos - c * sin)
+        xx, xy, yy = long_x**2 + short_x**2, long_x * long_y + short_x * short_y, long_y**2 + short_y**2
+        return Ellipse.from_covariance(a * self.x + b * self.y + right, c * self.x + d * self.y + down, xx, xy, yy)
+
+
+def _symmetric(along: float, across: float, angle: float) -> Floats:
+    cos, sin = math.cos(angle), math.sin(angle)
+    skew = (along - across) * cos * sin
+    return np.array([[along * cos * cos + across * sin * sin, skew], [skew, along * sin * sin + across * cos * cos]])
+
+
+@cache
+def _unit_circle(count: int) -> Floats:
+    angles = np.linspace(0, 2 * np.pi, count, endpoint=False)
+    return np.stack([np.cos(angles), np.sin(angles)], axis=-1)
 
 
 def map_points(affine: Floats, points: Floats) -> Floats:

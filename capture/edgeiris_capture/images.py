@@ -1,10 +1,9 @@
-"""Any image, in memory or in a file, as 8-bit grey."""
+"""Any image, in memory or in a file, as 8-bit grey. A client decodes here too, so OpenCV is imported late."""
 
 import io
 import warnings
 from pathlib import Path
 
-import cv2
 import numpy as np
 from PIL import Image, UnidentifiedImageError
 
@@ -20,15 +19,18 @@ _NUMERIC_MODES = ("L", "I", "I;16", "I;16B", "I;16L", "F")
 def to_grey(image: object) -> Grey:
     """Colour is averaged and alpha ignored. Deeper types are scaled by the frame's own brightest value."""
     pixels = check_shape(image)
+    if pixels.ndim == 3 and pixels.shape[2] < 3:
+        pixels = pixels[..., 0]
+    return np.ascontiguousarray(pixels) if pixels.ndim == 2 and pixels.dtype == np.uint8 else _converted(pixels)
+
+
+def _converted(pixels: Grey) -> Grey:
+    import cv2
+
     if pixels.ndim == 3:
-        if pixels.shape[2] < 3:
-            pixels = pixels[..., 0]
-        elif pixels.dtype == np.uint8:
-            pixels = cv2.transform(pixels, np.array([[1, 1, 1, 0][: pixels.shape[2]]]) / 3)
-        else:
-            pixels = pixels[..., :3].mean(axis=2)
-    if pixels.dtype == np.uint8:
-        return np.ascontiguousarray(pixels)
+        if pixels.dtype == np.uint8:
+            return cv2.transform(pixels, np.array([[1, 1, 1, 0][: pixels.shape[2]]]) / 3)
+        pixels = pixels[..., :3].mean(axis=2)
     if pixels.dtype.kind == "f" and not np.isfinite(pixels).all():
         raise InputError("the frame holds NaN or infinite values")
     brightest = float(pixels.max())
@@ -66,13 +68,22 @@ def read_image(path: Path) -> Grey:
 
 
 def encode_png(image: Grey) -> bytes:
+    import cv2
+
     return cv2.imencode(".png", image)[1].tobytes()
+
+
+def encode_jpeg(image: Grey, quality: int) -> bytes:
+    import cv2
+
+    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
 def through_jpeg(image: Grey, quality: int) -> Grey:
     """As it comes back from being compressed."""
-    _, data = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])
-    return np.asarray(cv2.imdecode(data, cv2.IMREAD_GRAYSCALE))
+    import cv2
+
+    return np.asarray(cv2.imdecode(np.frombuffer(encode_jpeg(image, quality), np.uint8), cv2.IMREAD_GRAYSCALE))
 
 
 def write_png(path: Path, image: Grey) -> None:

@@ -3,7 +3,6 @@
 from typing import Annotated, Literal
 
 import msgspec
-import numpy as np
 
 from edgeiris_capture.arrays import Grey
 from edgeiris_capture.errors import InputError
@@ -23,6 +22,8 @@ class Layout(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
     def view(self, data: bytes | memoryview) -> Grey:
         """The pixels as an array, without copying them."""
+        import numpy as np  # A client reads this module for the layout alone.
+
         code, channels = _FORMATS[self.format]
         element = np.dtype(code).itemsize
         row_bytes = self.width * channels * element

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from itertools import count, groupby
 from pathlib import Path
 
-import cv2
-
 from edgeiris_capture.dataset import Dataset, Sample, load_recording
 from edgeiris_capture.errors import InputError
 from edgeiris_capture.frame import Frame
@@ -52,16 +50,16 @@ class Replay(Source):
         self.timed = self._is_video
 
     def frames(self) -> Frames:
-        for _, frame in self.named_frames():
+        for _, frame in self.labelled_frames():
             yield frame
 
-    def named_frames(self) -> Iterator[tuple[str, Frame]]:
-        """Each with its file's name, or its number in the video."""
+    def labelled_frames(self) -> Iterator[tuple[Sample, Frame]]:
+        """A frame of a video is named by its number."""
         started, recording = time.monotonic_ns(), self._recording()
-        for name, frame in self._video() if self._is_video else self._images(recording):
+        for sample, frame in self._video() if self._is_video else self._images(recording):
             if self._paced:
                 time.sleep(max(started + frame.timestamp_ns - time.monotonic_ns(), 0) / 1e9)
-            yield name, frame
+            yield sample, frame
 
     def count(self) -> int:
         return sum(1 for _ in self._video()) if self._is_video else len(self._recording().samples)
@@ -71,20 +69,24 @@ class Replay(Source):
         recording = load_recording(path) if path.is_dir() else Dataset(path.parent, [Sample(path.name)])
         return Dataset(recording.root, self._selection.of(recording.samples))
 
-    def _images(self, recording: Dataset) -> Iterator[tuple[str, Frame]]:
+    def _images(self, recording: Dataset) -> Iterator[tuple[Sample, Frame]]:
         samples, failures = recording.samples, []
         for timestamp, sample in _timeline(samples):
+            if not self.throttle.admits(sample.eye, timestamp):
+                continue
             try:
                 image = read_image(recording.root / sample.name)
             except InputError as error:
                 self.corrupt_frames += 1
                 failures.append(error)
             else:
-                yield sample.name, Frame(image, sample.eye, timestamp)
+                yield sample, Frame(image, sample.eye, timestamp)
         if len(failures) == len(samples):
             raise failures[0]
 
-    def _video(self) -> Iterator[tuple[str, Frame]]:
+    def _video(self) -> Iterator[tuple[Sample, Frame]]:
+        import cv2  # A client that reads only images starts without it.
+
         with self._path.open("rb") as file:  # OpenCV crashes on names that are not UTF-8.
             video = cv2.VideoCapture(file, cv2.CAP_FFMPEG, [])  # type: ignore[call-overload]
             try:
@@ -92,7 +94,8 @@ class Replay(Source):
                     if not video.grab():
                         break
                     timestamp = int(video.get(cv2.CAP_PROP_POS_MSEC) * 1e6)
-                    yield str(number), Frame(to_grey(video.retrieve()[1]), "unknown", timestamp)
+                    if self.throttle.admits("unknown", timestamp):
+                        yield Sample(str(number)), Frame(to_grey(video.retrieve()[1]), "unknown", timestamp)
             finally:
                 video.release()
         if number == 0:

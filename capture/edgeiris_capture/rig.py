@@ -95,6 +95,11 @@ class CameraRig:
         for source in self._mounts:
             source.show(prompt)
 
+    def throttle(self, interval_ns: int) -> None:
+        """Between two decoded frames of all sources together. 0 decodes every frame."""
+        for source in self._mounts:
+            source.throttle.set(interval_ns * len(self._mounts))
+
     def watch(self) -> Generator[Frame | None, None, None]:
         """Open the sources and yield their frames. None comes between slow frames, so a caller can give up."""
         inbox = _Inbox(len(self._mounts))

@@ -2,8 +2,10 @@
 
 import math
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from edgeiris_capture.geometry import Ellipse
+if TYPE_CHECKING:  # A client reads the lines from here, and must not import OpenCV.
+    from edgeiris_capture.geometry import Ellipse
 
 # Below these a frame is degraded. They are the lines of the ImmerIris paper; the formulas are ours.
 NORMAL_FROM = {"eyelid": 0.60, "eyelash": 0.30, "dilation": 0.60, "gaze": 0.59, "reflection": 0.93, "blur": 0.36}
@@ -21,7 +23,7 @@ class Coverage:
     glare: float  # share of the exposed part
 
 
-def quality_scores(iris: Ellipse, pupil: Ellipse, coverage: Coverage, blur: float) -> dict[str, float]:
+def quality_scores(iris: "Ellipse", pupil: "Ellipse", coverage: Coverage, blur: float) -> dict[str, float]:
     """Each from 0 to 1, higher is better. `blur` is the point spread's sigma, in iris radii."""
     scores = {
         "eyelid": coverage.exposed,

@@ -2,10 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Generator
+from functools import cached_property
 from typing import ClassVar
 
 from edgeiris_capture.frame import Frame
 from edgeiris_capture.gaze import Prompt
+from edgeiris_capture.throttle import Throttle
 
 Frames = Generator[Frame, None, None]
 
@@ -17,6 +19,11 @@ class Source(ABC):
     live: ClassVar[bool] = False  # a live source does not wait for a slow reader
     timed = True  # its timestamps are measured, not assumed
     corrupt_frames = 0  # skipped so far
+
+    @cached_property
+    def throttle(self) -> Throttle:
+        """Asked before a frame is decoded."""
+        return Throttle()
 
     @abstractmethod
     def frames(self) -> Frames:

@@ -1,13 +1,23 @@
-"""The command that judges a camera and an installation."""
+"""Commands that watch a camera themselves, with no daemon."""
 
 import re
-import tempfile
+from contextlib import ExitStack, closing
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
+import msgspec
 import typer
 
-from edgeiris.cli.output import Json, progress, report
+from edgeiris.cli.output import Brightness, Gaze, Json, numbers, progress, report
+from edgeiris.cli.requests import show_progress
+from edgeiris.service import protocol
+from edgeiris_capture.errors import InputError
+from edgeiris_capture.gaze import BRIGHTNESS_LEVELS, GAZE_POINTS, Prompt
+from edgeiris_capture.private import in_private_folder
+
+if TYPE_CHECKING:
+    from edgeiris.service.config import Config
 
 
 def doctor(
@@ -29,25 +39,17 @@ def doctor(
 ) -> None:
     """Will this camera do? Exit status: 0 usable or marginal, 1 unusable."""
     from edgeiris.doctor.checkup import check_up
-    from edgeiris.service.config import load_config
     from edgeiris.views.overlay import overlay, side_by_side
     from edgeiris_capture.images import write_png
 
-    if (
-        source
-        and source not in ("feed", "simulator")
-        and not re.match(r"(?i)replay:|v4l2:|https?://|/dev/(?!shm/)", source)
-    ):
-        source = f"replay:{source}"
-    settings = load_config(config, state=state and state.absolute(), source=source)
-    if config or (source and not source.startswith("replay:")):
+    settings = _settings(config, state, source)
+    if config or (settings.source and not settings.source.startswith("replay:")):
         progress("Look into the camera" + (f", and hold your {shut} eye shut." if shut else "."))
     checkup = check_up(settings, seconds, shut)
     if not checkup.best_frames:
         picture = None
     else:
-        # It shows somebody's iris, so by default it goes where only its owner can read it.
-        picture = picture or Path(tempfile.mkdtemp(prefix="edgeiris-")) / "doctor.png"
+        picture = picture or in_private_folder("doctor.png")
         write_png(picture, side_by_side([overlay(*best) for best in checkup.best_frames]))
     faults = [finding.check for finding in checkup.findings if finding.verdict == checkup.verdict != "usable"]
     report(
@@ -58,3 +60,52 @@ def doctor(
         f"verdict: {checkup.verdict}" + (f" ({', '.join(faults)})" if faults else ""),
     )
     raise typer.Exit(checkup.verdict == "unusable")
+
+
+def record(
+    folder: Annotated[Path, typer.Argument(help="The data set: a new folder, or one that `record` has written.")],
+    subject: Annotated[str, typer.Option(help="Who wears the headset. The same name again is their next wearing.")],
+    source: Annotated[str | None, typer.Option(help="A device, an MJPEG URL, feed or simulator.")] = None,
+    config: Annotated[Path | None, typer.Option(help="The daemon's TOML file, for its cameras as mounted.")] = None,
+    state: Annotated[Path | None, typer.Option(envvar="EDGEIRIS_STATE", help="Where a feed's socket lies.")] = None,
+    prompts: Annotated[
+        Path | None, typer.Option(help="A file or pipe for the app that shows the prompts: one JSON line each.")
+    ] = None,
+    eye: Annotated[
+        Literal["left", "right"] | None, typer.Option(help="Keep this eye only, or say which one the camera sees.")
+    ] = None,
+    gaze: Gaze = None,
+    brightness: Brightness = None,
+    frames: Annotated[int, typer.Option(min=1, max=20, help="Frames of each eye at each point and level.")] = 5,
+    as_json: Json = False,
+) -> None:
+    """Lead a wearer through nine gaze points and eleven brightness levels, and save the frames with their labels."""
+    from edgeiris.service.sources import rig_without_daemon
+    from edgeiris_capture.recorder import Plan, record_wearing
+
+    plan = Plan(subject, numbers(gaze) or GAZE_POINTS, numbers(brightness) or BRIGHTNESS_LEVELS, frames, eye)
+    with ExitStack() as stack:
+        if not (rig := rig_without_daemon(_settings(config, state, source), stack)):
+            raise InputError("pushed frames cannot be recorded; give a camera")
+        app = stack.enter_context(prompts.open("ab", buffering=0)) if prompts else None
+
+        def show(prompt: Prompt, share: float) -> None:
+            message = protocol.Prompt(**asdict(prompt), progress=round(share, 3))
+            if app:
+                app.write(msgspec.json.encode(message) + b"\n")
+            show_progress(message)
+            rig.show(prompt)
+
+        stack.callback(rig.wait_until_released)
+        samples = record_wearing(folder, plan, filter(None, stack.enter_context(closing(rig.watch()))), show)
+    result = {"folder": folder, "subject": subject, "wearing": samples[0].wearing, "frames": len(samples)}
+    report(as_json, result, f"wrote {len(samples)} frames of {subject}, wearing {samples[0].wearing}, to {folder}")
+
+
+def _settings(config: Path | None, state: Path | None, source: str | None) -> "Config":
+    """A bare path is a recording."""
+    from edgeiris.service.config import load_config
+
+    if source and not re.match(r"(?i)(feed|simulator)$|replay:|v4l2:|https?://|/dev/(?!shm/)", source):
+        source = f"replay:{source}"
+    return load_config(config, state=state and state.absolute(), source=source)

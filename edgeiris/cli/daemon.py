@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from edgeiris.cli.output import Calibration, Json, Model, progress, report
+from edgeiris.cli.output import Backend, Calibration, Json, Model, progress, report
 
 _SWITCH_SECONDS = 0.0005  # so that a busy worker does not hold up the sockets' thread
 
@@ -25,8 +25,10 @@ def serve(
     ] = None,
     config: Annotated[Path | None, typer.Option(help="A TOML file. Options override it.")] = None,
     far: Annotated[float | None, typer.Option(help="False accept rate of an attempt.  [default: 1e-6]")] = None,
+    presence: Annotated[bool | None, typer.Option(help="Identify whoever puts the headset on.  [default: no]")] = None,
     model: Model = None,
     calibration: Calibration = None,
+    backend: Backend = None,
 ) -> None:
     """Run the daemon until SIGTERM or Ctrl-C."""
     stop = threading.Event()
@@ -39,20 +41,21 @@ def serve(
     from edgeiris.service import daemon
     from edgeiris.service.config import load_config
 
-    settings = load_config(config, state=state and state.absolute(), source=source, far=far)
-    chosen = {name: path for name, path in (("folder", model), ("calibration", calibration)) if path}
-    settings = replace(settings, model=replace(settings.model, **chosen))
+    settings = load_config(config, state=state and state.absolute(), source=source, far=far, presence=presence)
+    settings = replace(
+        settings, model=settings.model.overridden(folder=model, calibration=calibration, backend=backend)
+    )
     logging.basicConfig(level=logging.INFO, format="%(levelname)s %(message)s")
     sys.setswitchinterval(_SWITCH_SECONDS)
     cv2.setNumThreads(settings.model.threads)
     daemon.serve(settings, stop)
 
 
-def demo(as_json: Json = False) -> None:
+def demo(backend: Backend = None, as_json: Json = False) -> None:
     """Enrol a simulated person, then let them in and keep a stranger out. Needs no files."""
     progress("Starting a daemon on the simulator. The first run compiles for a while.")
     from edgeiris.service.client import Client
-    from edgeiris.service.config import Config
+    from edgeiris.service.config import Config, ModelSettings
     from edgeiris.service.daemon import serving
     from edgeiris_capture.rig import CameraRig
     from edgeiris_capture.synthetic.simulator import Simulator
@@ -66,7 +69,8 @@ def demo(as_json: Json = False) -> None:
         steps.append({"step": step, "outcome": outcome, "seconds": round(seconds, 3)})
         lines.append(f"{step:<26}{outcome:<10}{seconds:5.2f} s")
 
-    with tempfile.TemporaryDirectory() as folder, serving(Config(state=Path(folder)), CameraRig({wearer: {}})):
+    model, rig = ModelSettings(backend=backend), CameraRig({wearer: {}})
+    with tempfile.TemporaryDirectory() as folder, serving(Config(state=Path(folder), model=model), rig):
         client, started = Client(folder), time.monotonic()
         client.enroll("owner")
         record("owner, nine gaze points", "enrolled", started)

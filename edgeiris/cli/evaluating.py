@@ -1,15 +1,15 @@
 """The command that measures error rates."""
 
-import os
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from edgeiris.cli.output import Calibration, Data, Json, Model, progress, report
+from edgeiris.cli.output import Backend, Calibration, Data, Json, Model, progress, report
 from edgeiris.decision.defaults import DEFAULT_FAR
 from edgeiris_capture.errors import InputError
+from edgeiris_capture.private import create_private
 
 if TYPE_CHECKING:
     from edgeiris.evaluation.evaluate import Summary
@@ -39,6 +39,7 @@ def evaluate(
     cache: Annotated[bool, typer.Option(help="Keep templates and scores for the next run.")] = True,
     model: Model = None,
     calibration: Calibration = None,
+    backend: Backend = None,
     as_json: Json = False,
 ) -> None:
     """Measure error rates on labelled images."""
@@ -55,7 +56,7 @@ def evaluate(
             raise InputError(f"{output}: it is also an input, or its folder does not exist")
     dataset = take_split(load_dataset(data), split)
     names = [name for option in protocol or () for name in option.split(",")]
-    choice, folder = MethodChoice(method, model, calibration), default_folder() if cache else None
+    choice, folder = MethodChoice(method, model, calibration, backend), default_folder() if cache else None
     evaluation = running.evaluate(
         dataset, running.Settings(names, choice, max_pairs, seed, far, pairs, scores_in, folder)
     )
@@ -66,9 +67,12 @@ def evaluate(
     if html:
         from edgeiris.views.report import html_report
 
-        # It shows people's irises, so a new file is for its owner alone.
-        with open(html, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(html_report(evaluation, dataset, data.resolve().name).encode(errors="backslashreplace"))
+        with create_private(html) as file:
+            file.write(
+                html_report(evaluation, dataset, data.resolve().name, choice.load_gate()).encode(
+                    errors="backslashreplace"
+                )
+            )
     report(as_json, evaluation.summary, *_lines(evaluation.summary))
 
 

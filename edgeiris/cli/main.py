@@ -5,7 +5,7 @@ from concurrent.futures import BrokenExecutor
 
 import typer
 
-from edgeiris.cli import camera, daemon, evaluating, images, measuring, requests
+from edgeiris.cli import bench, calibrating, camera, daemon, evaluating, images, replay, requests
 from edgeiris.cli.output import BAD_CALL, printable
 from edgeiris.service.protocol import ServiceError
 from edgeiris_capture.errors import InputError
@@ -20,21 +20,25 @@ app = typer.Typer(
 for command in (
     daemon.demo,
     images.simulate,
-    images.replay,
+    replay.replay,
     images.inspect,
     images.compare,
     daemon.serve,
     requests.enroll,
     requests.verify,
     requests.identify,
+    requests.wearer,
+    requests.headset,
     requests.users,
     requests.remove,
+    requests.reset,
     requests.unlock,
     requests.status,
     camera.doctor,
+    camera.record,
     evaluating.evaluate,
-    measuring.calibrate,
-    measuring.bench,
+    calibrating.calibrate,
+    bench.bench,
 ):
     app.command()(command)
 

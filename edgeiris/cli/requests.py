@@ -1,5 +1,6 @@
 """Commands that ask a running daemon."""
 
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -19,6 +20,7 @@ Images = Annotated[
     list[Path] | None, typer.Argument(help="Images, folders or videos, for a daemon whose source is push.")
 ]
 Context = Annotated[str, typer.Option(help="Text to sign with the decision.")]
+Liveness = Annotated[bool, typer.Option("--liveness", help="Add the challenge. Its targets are printed, not drawn.")]
 Timeout = Annotated[int | None, typer.Option(help="The attempt's deadline, in place of the daemon's.")]
 
 
@@ -30,7 +32,7 @@ def enroll(
     as_json: Json = False,
 ) -> None:
     """Enrol a user, or replace their enrolment."""
-    enrolled = _client(state).enroll(user, _frames(images), eye=eye, on_progress=_show)
+    enrolled = _client(state).enroll(user, _frames(images), eye=eye, on_progress=show_progress)
     views = ", ".join(f"{count} views of the {eye} eye" for eye, count in enrolled.views.items())
     result = {"user": enrolled.user, "enrolment_id": enrolled.enrolment_id, "views": enrolled.views}
     report(as_json, result, f"enrolled {enrolled.user}: {views.replace('the unknown', 'one')}")
@@ -42,19 +44,36 @@ def verify(
     images: Images = None,
     context: Context = "",
     timeout_ms: Timeout = None,
+    liveness: Liveness = False,
     as_json: Json = False,
 ) -> None:
     """Is this the user? Exit status: 0 accept, 1 reject, 3 retry, 4 locked."""
-    client = _client(state)
-    _conclude(as_json, client.verify(user, _frames(images), context=context, timeout_ms=timeout_ms, on_progress=_show))
+    verify = partial(_client(state).verify, context=context, timeout_ms=timeout_ms, on_progress=show_progress)
+    _conclude(as_json, verify(user, _frames(images), liveness))
 
 
 def identify(
-    state: State, images: Images = None, context: Context = "", timeout_ms: Timeout = None, as_json: Json = False
+    state: State,
+    images: Images = None,
+    context: Context = "",
+    timeout_ms: Timeout = None,
+    liveness: Liveness = False,
+    as_json: Json = False,
 ) -> None:
     """Which user is this? Exit status as for verify."""
-    client = _client(state)
-    _conclude(as_json, client.identify(_frames(images), context=context, timeout_ms=timeout_ms, on_progress=_show))
+    identify = partial(_client(state).identify, context=context, timeout_ms=timeout_ms, on_progress=show_progress)
+    _conclude(as_json, identify(_frames(images), liveness))
+
+
+def wearer(state: State, context: Context = "", as_json: Json = False) -> None:
+    """Who is wearing the headset? Needs presence. Exit status as for verify."""
+    _conclude(as_json, _client(state).wearer(context=context))
+
+
+def headset(position: Literal["on", "off"], state: State, as_json: Json = False) -> None:
+    """Pass on what the platform's sensor says. While the headset is off, presence reads no frames."""
+    _client(state).headset(position == "on")
+    report(as_json, {"worn": position == "on"}, f"the headset is {position}")
 
 
 def users(state: State, as_json: Json = False) -> None:
@@ -62,6 +81,7 @@ def users(state: State, as_json: Json = False) -> None:
     entries = _client(state).user_details()
     lines = [
         f"{user.name}  {user.state}  {sum(user.views.values())} views  {user.failures} failures{_wait(user.wait_ms)}"
+        + (f"  {sum(user.learnt.values())} learnt" if user.learnt else "")
         for user in entries
     ]
     report(as_json, {"users": entries}, *lines or ["nobody is enrolled"])
@@ -71,6 +91,12 @@ def remove(user: User, state: State, as_json: Json = False) -> None:
     """Erase a user's enrolment."""
     _client(state).remove(user)
     report(as_json, {"removed": user}, f"removed {user}")
+
+
+def reset(user: User, state: State, as_json: Json = False) -> None:
+    """Forget the views that were learnt since a user's enrolment."""
+    _client(state).reset(user)
+    report(as_json, {"reset": user}, f"reset {user}")
 
 
 def unlock(
@@ -102,7 +128,7 @@ def _frames(paths: list[Path] | None) -> "dict[Eye, list[Grey]] | None":
     from edgeiris_capture.replay import Replay
 
     frames: dict[Eye, list[Grey]] = {}
-    every = (frame for path in paths for _, frame in Replay(path, paced=False).named_frames())
+    every = (frame for path in paths for frame in Replay(path, paced=False).frames())
     size = 0
     for count, frame in enumerate(islice(every, MAX_PUSHED_FRAMES + 1), start=1):
         size += frame.image.size
@@ -111,9 +137,11 @@ def _frames(paths: list[Path] | None) -> "dict[Eye, list[Grey]] | None":
     return frames
 
 
-def _show(message: Prompt | Hint) -> None:
+def show_progress(message: Prompt | Hint) -> None:
     if isinstance(message, Prompt):
-        progress(f"{message.progress:4.0%}  look at point {message.point}")
+        angles = f"{message.right_degrees:+g} degrees right, {message.up_degrees:+g} up"
+        place = f"point {message.point}" if message.point else angles
+        progress(f"{message.progress:4.0%}  look at {place}, brightness {message.brightness:.0%}")
     elif message.text:
         progress(message.text)
 

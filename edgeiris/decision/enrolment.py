@@ -6,10 +6,11 @@ from typing import Literal
 
 import numpy as np
 
-from edgeiris.recognition.recognizer import Recognizer
+from edgeiris.recognition.crop import eye_region
+from edgeiris.recognition.recognizer import Reading, Recognizer
 from edgeiris.recognition.template import Template
 from edgeiris_capture.arrays import Floats, Grey, Integers
-from edgeiris_capture.frame import Eye
+from edgeiris_capture.frame import Eye, Frame
 
 LEAST_FRAMES = 3
 MOST_VIEWS = 9
@@ -23,6 +24,12 @@ class View:
     eye: Eye
     template: Template
     region: Grey = field(repr=False)  # of the frame, so that a later model can encode it again
+
+
+def view_of(frame: Frame, reading: Reading) -> View | None:
+    if reading.template and reading.location:
+        return View(frame.eye, reading.template, eye_region(frame.image, reading.location.iris))
+    return None
 
 
 def irises_of(templates: Iterable[tuple[Eye, Template]]) -> dict[Eye, list[Template]]:

@@ -1,21 +1,15 @@
 """Drive an enrolment or an attempt from a stream of frames. The daemon, replay and evaluation all come here."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 
-from edgeiris.decision.attempt import Attempt
-from edgeiris.decision.enrolment import View
+from edgeiris.decision.enrolment import View, view_of
 from edgeiris.decision.guide import Guide
-from edgeiris.recognition.crop import eye_region
+from edgeiris.decision.verification import Verification
 from edgeiris.recognition.recognizer import Reading
 from edgeiris_capture.frame import Frame
+from edgeiris_capture.gaze import Prompt
 
 Read = Callable[[Frame], Reading]
-
-
-def view_of(frame: Frame, reading: Reading) -> View | None:
-    if reading.template and reading.location:
-        return View(frame.eye, reading.template, eye_region(frame.image, reading.location.iris))
-    return None
 
 
 def gather_views(frames: Iterable[Frame], read: Read, guide: Guide | None) -> list[View]:
@@ -34,13 +28,29 @@ def gather_views(frames: Iterable[Frame], read: Read, guide: Guide | None) -> li
     return views
 
 
+def prompted(frames: Iterable[Frame], guide: Guide, show: Callable[[Prompt], None]) -> Iterator[Frame]:
+    """The same frames, with each of the guide's prompts shown as it comes."""
+    shown = None
+    for frame in frames:
+        if guide.prompt != shown:
+            show(shown := guide.prompt)
+        yield frame
+
+
 def run_attempt(
-    attempt: Attempt, frames: Iterable[Frame], read: Read, before_comparing: Callable[[], None] = lambda: None
+    verification: Verification, frames: Iterable[Frame], read: Read, before_comparing: Callable[[], None] = lambda: None
 ) -> None:
     for frame in frames:
-        if attempt.wants(frame.eye, frame.timestamp_ns) and (template := read(frame).template):
-            if not attempt.frames_compared:
-                before_comparing()
-            attempt.compare(template, frame.eye, frame.timestamp_ns)
-            if attempt.finished:
-                return
+        reading = read(frame) if verification.wants(frame.eye, frame.timestamp_ns) else None
+        attempt = verification.attempt
+        if (
+            reading
+            and reading.template
+            and not attempt.frames_compared
+            and attempt.wants(frame.eye, frame.timestamp_ns)
+        ):
+            before_comparing()
+        verification.see(frame, reading)
+        if verification.finished:
+            return
+    verification.end()

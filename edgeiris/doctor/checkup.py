@@ -11,13 +11,11 @@ from edgeiris.doctor.frames import EyeRecord, Finding, Verdict, examine, judge, 
 from edgeiris.recognition.recognizer import Reading, Recognizer
 from edgeiris.service import protocol, state
 from edgeiris.service.config import Config
-from edgeiris.service.sockets import Sockets
-from edgeiris.service.sources import build_rig, device_path
+from edgeiris.service.sources import device_path, rig_without_daemon
 from edgeiris_capture.arrays import Grey
 from edgeiris_capture.errors import CameraError, InputError
 from edgeiris_capture.frame import Eye, Frame
 from edgeiris_capture.rig import CameraRig
-from edgeiris_capture.source import Source
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +38,7 @@ def check_up(config: Config, seconds: float, shut: Eye | None) -> Checkup:
     findings.append(Finding("model", "usable", f"{recognizer.model} loads, runs and is calibrated"))
     with ExitStack() as stack:
         has_source = config.source or config.camera or config.left or config.right
-        rig = build_rig(config, lambda: _feed(stack, config)) if has_source else None
+        rig = rig_without_daemon(config, stack) if has_source else None
         records = _watch(recognizer, rig, seconds, findings) if rig else {}
     for eye, record in sorted(records.items()):
         # The eye that is held shut cannot be judged, whichever camera sees it.
@@ -74,13 +72,6 @@ def _watch(recognizer: Recognizer, rig: CameraRig, seconds: float, findings: lis
     if rig.corrupt_frames:
         findings.append(Finding("stream", "marginal", f"{rig.corrupt_frames} corrupt frames were skipped"))
     return records
-
-
-def _feed(stack: ExitStack, config: Config) -> Source:
-    if config.state is None:
-        raise InputError("a feed's socket lies in the state folder: give --state, and stop the daemon first")
-    stack.enter_context(state.own(config.state))
-    return Sockets(stack, config.state.absolute()).feed(config.groups.feed)
 
 
 def _permissions(config: Config) -> list[Finding]:

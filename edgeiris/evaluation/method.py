@@ -39,9 +39,16 @@ class MethodChoice:
     factory: str | None = None  # module:function
     model: Path | None = None  # a factory is given it, if there is one
     calibration: Path | None = None
+    backend: str | None = None
 
     def load(self) -> Method:
         return _load(self)
+
+    def load_gate(self) -> Recognizer:
+        """Our gate labels every method's frames, so that all face the same pairs."""
+        recognizer = _load(MethodChoice(backend=self.backend) if self.factory else self)
+        assert isinstance(recognizer, Recognizer)
+        return recognizer
 
     def fingerprint(self) -> bytes:
         """Changes with the model, and with the code that makes and compares its templates."""
@@ -49,14 +56,15 @@ class MethodChoice:
         sources = [*Path(inspect.getfile(Recognizer)).parent.glob("*.py"), Path(inspect.getfile(to_grey))]
         if self.factory:
             sources.append(Path(inspect.getfile(import_module(self.factory.partition(":")[0]))))
-        names = repr((self.factory, method.model, MethodChoice().load().model if self.factory else ""))
+        gate = self.load_gate()
+        names = repr((self.factory, method.model, gate.model, gate.backend))
         return hashlib.sha256(names.encode() + b"".join(path.read_bytes() for path in sorted(sources))).digest()
 
 
 @cache
 def _load(choice: MethodChoice) -> Method:
     if choice.factory is None:
-        return Recognizer(model=choice.model, calibration=choice.calibration)
+        return Recognizer(choice.backend, model=choice.model, calibration=choice.calibration)
     module, _, function = choice.factory.partition(":")
     sys.path.append(os.curdir)  # as `python -m` would find it
     try:

@@ -106,7 +106,6 @@ def _acquire(choice: MethodChoice, path: Path) -> _Acquired:
     except InputError as error:
         return None, no_eye(), str(error).removeprefix(f"{path}: ")
     reading = choice.load().read(image, gate=False)
-    # Our gate labels every method's frames, so that all face the same pairs.
-    ours = MethodChoice().load().read(image, gate=False) if choice.factory else reading
+    ours = choice.load_gate().read(image, gate=False) if choice.factory else reading
     assert isinstance(ours, Reading)
     return reading.template, ours.quality, None

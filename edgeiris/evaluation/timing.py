@@ -1,15 +1,19 @@
-"""How long each stage takes on this machine, on one thread."""
+"""How long each stage takes on this machine, and whether it keeps up with a stream."""
 
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
+from edgeiris.decision.tracking import Tracker
 from edgeiris.recognition.recognizer import Recognizer
 from edgeiris_capture.arrays import Grey
 from edgeiris_capture.errors import InputError
+from edgeiris_capture.frame import Eye, Frame
+
+Clip = Mapping[Eye, Sequence[Grey]]  # each eye's frames, in order
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +27,21 @@ class Timing:
     def of(cls, seconds: Sequence[float]) -> "Timing":
         p50, p99, worst = np.round(1000 * np.quantile(seconds, (0.5, 0.99, 1)), 4).tolist()
         return cls(p50, p99, worst, len(seconds))
+
+
+@dataclass(frozen=True, slots=True)
+class Stream:
+    rate_hz: float  # of each eye
+    frames: int
+    dropped: int
+    core_share: float
+    reads: dict[str, Timing]  # of the frames that gave a template, and of the rest
+
+
+def seconds_of(work: Callable[..., object], *arguments: object) -> float:
+    started = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - started
 
 
 def time_stages(recognizer: Recognizer, frames: Sequence[Grey], runs: int) -> dict[str, Timing]:
@@ -43,7 +62,24 @@ def time_stages(recognizer: Recognizer, frames: Sequence[Grey], runs: int) -> di
         marks[:] = [time.perf_counter()]
         recognizer.read(frame, lap=lap)
         seconds["frame_to_template"].append(time.perf_counter() - marks[0])
-        marks.append(time.perf_counter())
-        recognizer.compare(template, other)
-        lap("compare")
+        seconds["compare"].append(seconds_of(recognizer.compare, template, other))
     return {stage: Timing.of(times) for stage, times in seconds.items()}
+
+
+def time_stream(recognizer: Recognizer, clip: Clip, rate_hz: float, seconds: float) -> Stream:
+    """Plays the clip forth and back in real time. As in the daemon, a frame is dropped once its successor has come."""
+    tracker, ticks, dropped = Tracker(recognizer), max(round(rate_hz * seconds), 1), 0
+    reads: dict[str, list[float]] = defaultdict(list)
+    started, cpu_before = time.perf_counter(), time.process_time()
+    for tick in range(ticks):
+        time.sleep(max(started + tick / rate_hz - time.perf_counter(), 0))
+        for eye, images in clip.items():
+            if (now := time.perf_counter()) > started + (tick + 1) / rate_hz:
+                dropped += 1
+                continue
+            place = tick % (2 * len(images))
+            reading = tracker.read(Frame(images[min(place, 2 * len(images) - 1 - place)], eye, 0))
+            reads["tracked" if reading.template else "refused"].append(time.perf_counter() - now)
+    core_share = (time.process_time() - cpu_before) / max(ticks / rate_hz, time.perf_counter() - started)
+    timings = {kind: Timing.of(times) for kind, times in sorted(reads.items(), reverse=True)}
+    return Stream(rate_hz, ticks * len(clip), dropped, round(core_share, 3), timings)

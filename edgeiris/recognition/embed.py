@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from edgeiris.recognition.crop import EMBEDDER_SIZE, Pyramid, box_view, standardised
+from edgeiris.recognition.contrast import standardised
+from edgeiris.recognition.crop import EMBEDDER_SIZE, Pyramid, box_view
 from edgeiris.recognition.locate import Location
 from edgeiris_capture.arrays import Floats, Integers
 from edgeiris_capture.jit import jit

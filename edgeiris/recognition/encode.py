@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from edgeiris.recognition.crop import ENCODER_MARGIN, ENCODER_SIZE, Pyramid, encoder_input, encoder_view
+from edgeiris.recognition.contrast import encoder_input
+from edgeiris.recognition.crop import ENCODER_MARGIN, ENCODER_SIZE, Pyramid, encoder_view
 from edgeiris.recognition.lattice import lattice_points
 from edgeiris.recognition.locate import Location
 from edgeiris.recognition.template import DESCRIPTOR_LENGTH, FULL_LENGTH, RINGS, SHAPE, SPOKES
@@ -31,16 +32,28 @@ def crop_iris(lattice: Floats, frame: Pyramid, location: Location) -> IrisCrop:
 
 
 def encode(encoder: Network, crop: IrisCrop, location: Location, trust: float) -> Integers:
-    cells = _particular(_descriptors(encoder(encoder_input(crop.pixels, location.iris, location.pupil)), crop.places))
-    rounded: Integers = np.rint(cells.clip(-1, 1) * (trust * FULL_LENGTH)).astype(np.int8)
-    return rounded
+    grid = encoder(encoder_input(crop.pixels, location.iris, location.pupil))
+    return _particular(_descriptors(grid, crop.places), trust * FULL_LENGTH)
 
 
-def _particular(cells: Floats) -> Floats:
-    """Less what stays the same around each ring. That is furrows and edges, which strangers share."""
-    lengths = np.sqrt(np.einsum("srd,srd->sr", cells, cells))
-    means = np.einsum("sr,srd->rd", lengths, cells) / (np.square(lengths).sum(axis=0)[:, None] + _RIDGE)
-    particular: Floats = cells - lengths[..., None] * means
+@jit
+def _particular(cells: Floats, scale: float) -> Integers:
+    """Rounded, and less what stays the same around each ring. That is furrows and edges, which strangers share."""
+    particular, lengths = np.empty(SHAPE, np.int8), np.empty(SPOKES, np.float32)
+    for ring in range(RINGS):
+        common, weight = np.zeros(DESCRIPTOR_LENGTH, np.float32), _RIDGE
+        for spoke in range(SPOKES):
+            squares = np.float32(0)
+            for channel in range(DESCRIPTOR_LENGTH):
+                squares += cells[spoke, ring, channel] ** 2
+            lengths[spoke], weight = math.sqrt(squares), weight + float(squares)
+            for channel in range(DESCRIPTOR_LENGTH):
+                common[channel] += lengths[spoke] * cells[spoke, ring, channel]
+        for spoke in range(SPOKES):
+            share = lengths[spoke] / weight
+            for channel in range(DESCRIPTOR_LENGTH):
+                value = cells[spoke, ring, channel] - share * common[channel]
+                particular[spoke, ring, channel] = np.rint(min(max(value, -1.0), 1.0) * scale)
     return particular
 
 

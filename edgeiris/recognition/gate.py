@@ -9,8 +9,8 @@ import numpy as np
 
 from edgeiris.recognition.encode import IrisCrop
 from edgeiris.recognition.locate import Location
-from edgeiris_capture.arrays import Floats, Grey, Integers
-from edgeiris_capture.geometry import Ellipse, invert, map_points
+from edgeiris_capture.arrays import Floats, Grey
+from edgeiris_capture.geometry import Ellipse, invert
 from edgeiris_capture.jit import jit
 from edgeiris_capture.scores import NORMAL_FROM, SHUT_BELOW, degradations, quality_scores
 
@@ -30,10 +30,9 @@ _LEAST_SHOWN_PX = 3300
 _LEAST_IN_FRAME = 0.45  # of the iris's outline
 _MOST_DOUBT = 0.45
 _NOISE_IN_DETAIL = 0.35
-_RIM_ANGLES = np.linspace(0, 2 * np.pi, 32, endpoint=False)
+_RIM_POINTS = 32
 _EDGE_REACH = 0.12  # to each side of the pupil's edge, in iris radii
 _EDGE_STEPS = 17
-_BARE = np.array([1, -1, -1], np.float32)  # exposed, with no lash and no glare
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,11 +70,10 @@ def assess(frame: Grey, location: Location) -> Quality:
     iris, pupil = location.iris, location.pupil
     blur = _edge_blur(frame, pupil, _EDGE_REACH * iris.major)
     scores = quality_scores(iris, pupil, location.coverage, blur / iris.major)
-    rim = iris.outline(_RIM_ANGLES)
     reasons: list[Reason] = []
     if location.doubt > _MOST_DOUBT:
         reasons.append("no_eye")
-    elif ((rim >= 0) & (rim < frame.shape[::-1])).all(axis=1).mean() < _LEAST_IN_FRAME:
+    elif _share_in_frame(iris, *frame.shape) < _LEAST_IN_FRAME:
         reasons.append("out_of_frame")
     elif scores["eyelid"] < SHUT_BELOW:
         reasons.append("closed")
@@ -83,6 +81,10 @@ def assess(frame: Grey, location: Location) -> Quality:
     if 2 * iris.major < LEAST_IRIS_WIDTH_PX or (not reasons and shown_px < _LEAST_SHOWN_PX):
         reasons.append("too_small")
     return Quality(scores, tuple(reasons))
+
+
+def _share_in_frame(iris: Ellipse, height: int, width: int) -> float:
+    return sum(0 <= x < width and 0 <= y < height for x, y in iris.outline(_RIM_POINTS).tolist()) / _RIM_POINTS
 
 
 def with_texture(quality: Quality, crop: IrisCrop, location: Location) -> Quality:
@@ -103,23 +105,51 @@ def _contrast(iris: IrisCrop, location: Location) -> float:
     """
     # The first and last rings would see the pupil's edge and the limbus.
     places = iris.places[:, 1:-1].reshape(-1, 2)
-    x, y = _nearest(map_points(invert(location.maps_view), map_points(iris.view, places)), len(location.maps))
-    best = (location.maps[y, x, 2:] * _BARE).min(axis=1).argsort()[len(places) // 2 :]
-    x, y = _nearest(places[best], len(iris.pixels))
+    bareness = _bareness(location.maps, invert(location.maps_view), iris.view, places)
+    best = places[bareness.argsort()[len(places) // 2 :]]
     crop = iris.pixels.astype(np.float32)
     smooth = cv2.GaussianBlur(crop, (5, 5), 1.0)
-    pixels, smoothed, shading = crop[y, x], smooth[y, x], cv2.GaussianBlur(smooth, (11, 11), 2.0)[y, x]
-    detail, noise, level = np.sort(np.abs([smoothed - shading, pixels - smoothed, shading]))[:, len(best) // 2]
+    bands = _bands(crop, smooth, cv2.GaussianBlur(smooth, (11, 11), 2.0), best)
+    detail, noise, level = np.sort(bands)[:, len(best) // 2].tolist()
     return float(math.sqrt(max(detail**2 - (_NOISE_IN_DETAIL * noise) ** 2, 0.0)) / (level + 1))
 
 
-def _nearest(points: Floats, side: int) -> Integers:
-    return (points + 0.5).astype(np.intp).clip(0, side - 1).T
+@jit
+def _bareness(maps: Floats, to_maps: Floats, view: Floats, places: Floats) -> Floats:
+    """At each place in the crop, the logit of being exposed, with no lash and no glare."""
+    bareness = np.empty(len(places), np.float32)
+    for index in range(len(places)):
+        x, y = _mapped(view, places[index, 0], places[index, 1])
+        x, y = _mapped(to_maps, x, y)
+        cell = maps[_nearest(y, len(maps)), _nearest(x, len(maps))]
+        bareness[index] = min(cell[2], -cell[3], -cell[4])
+    return bareness
+
+
+@jit
+def _bands(crop: Floats, smooth: Floats, shading: Floats, places: Floats) -> Floats:
+    """Detail, noise and brightness at each place."""
+    bands = np.empty((3, len(places)), np.float32)
+    for index in range(len(places)):
+        at = _nearest(places[index, 1], len(crop)), _nearest(places[index, 0], len(crop))
+        bands[0, index], bands[1, index] = abs(smooth[at] - shading[at]), abs(crop[at] - smooth[at])
+        bands[2, index] = shading[at]
+    return bands
+
+
+@jit
+def _mapped(affine: Floats, x: float, y: float) -> tuple[float, float]:
+    return affine[0, 0] * x + affine[0, 1] * y + affine[0, 2], affine[1, 0] * x + affine[1, 1] * y + affine[1, 2]
+
+
+@jit
+def _nearest(position: float, side: int) -> int:
+    return min(max(int(position + 0.5), 0), side - 1)
 
 
 def _edge_blur(frame: Grey, pupil: Ellipse, reach: float) -> float:
     """Sigma in pixels of the blur that would soften a step as much as the pupil's edge is softened."""
-    sigmas = np.sort(_edge_sigmas(frame, pupil.outline(_RIM_ANGLES), pupil.x, pupil.y, reach))
+    sigmas = np.sort(_edge_sigmas(frame, pupil.outline(_RIM_POINTS), pupil.x, pupil.y, reach))
     # Motion blurs in one direction only, so look past the median.
     return float(sigmas[len(sigmas) * 6 // 10]) if len(sigmas) >= 4 else reach / 3
 
@@ -137,7 +167,9 @@ def _edge_sigmas(frame: Grey, rim: Floats, centre_x: float, centre_y: float, rea
         rise = profile[-4:].mean() - profile[:4].mean()
         # A glint or a lash on the way is no clean step.
         if rise > 0.6 * (profile.max() - profile.min()) > 0:
-            steepest = (profile[2:] - profile[:-2]).max() / (2 * step)
+            steepest = 0.0
+            for index in range(2, _EDGE_STEPS):
+                steepest = max(steepest, (profile[index] - profile[index - 2]) / (2 * step))
             sigmas[found] = math.sqrt(max((rise / steepest) ** 2 / (2 * math.pi) - step**2 / 2, 0.0))
             found += 1
     return sigmas[:found]

@@ -18,7 +18,7 @@ RADII, ANGLES = np.meshgrid(np.linspace(0.07, 0.82, RINGS), np.arange(SPOKES) * 
 
 
 def pose_terms(iris: Ellipse, pupil: Ellipse) -> Floats:
-    to_circle = np.linalg.inv(iris.stretch)
+    to_circle = iris.to_circle
     centre = to_circle @ (pupil.x - iris.x, pupil.y - iris.y)
     axes = to_circle @ pupil.stretch
     squash = 1 - iris.aspect

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 
-from edgeiris.recognition.crop import LOCATOR_SIZE, Pyramid, cell_view, frame_view, standardised, zoom_view
+from edgeiris.recognition.contrast import standardised
+from edgeiris.recognition.crop import LOCATOR_SIZE, Pyramid, cell_view, frame_view, zoom_view
 from edgeiris_capture.arrays import Floats, Integers
 from edgeiris_capture.geometry import Ellipse
 from edgeiris_capture.jit import jit
@@ -22,6 +23,7 @@ _LEAST_IRIS_CELLS = 60
 _LEAST_PUPIL_CELLS = 2
 _MOST_ZOOMS = 3
 _SETTLED = 0.2  # in iris radii
+_SURE = 0.35  # doubt
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +43,10 @@ class Location:
         return visible
 
 
-def locate(network: Network, frame: Pyramid) -> Location | None:
+def locate(network: Network, frame: Pyramid, near: Ellipse | None = None) -> Location | None:
+    """`near` is where the iris just was. The whole frame is searched only if it is not clearly there."""
+    if near and (location := _close_in(network, frame, near)) and location.doubt < _SURE:
+        return location
     view = frame_view(*frame.shape)
     logits = network(standardised(frame.sample(view, LOCATOR_SIZE)))
     blob = _strongest_blob(logits, _FAINT_LOGIT)
@@ -49,7 +54,10 @@ def locate(network: Network, frame: Pyramid) -> Location | None:
         return None
     faint = logits[..., 0].max() < EDGE_LOGITS / 2
     iris_sums = _sum_maps(logits - np.float32(_FAINT_LOGIT) if faint else logits, blob)[0]
-    guess = _ellipse(iris_sums[0], view)
+    return _close_in(network, frame, _ellipse(iris_sums[0], cell_view(view, STRIDE)))
+
+
+def _close_in(network: Network, frame: Pyramid, guess: Ellipse) -> Location | None:
     for _ in range(_MOST_ZOOMS):
         location = _zoom(network, frame, guess)
         if location is None:
@@ -71,9 +79,8 @@ def _zoom(network: Network, frame: Pyramid, guess: Ellipse) -> Location | None:
     if iris[0] < _LEAST_IRIS_CELLS or not _LEAST_PUPIL_CELLS < pupil[0] < 0.8 * iris[0]:
         return None
     coverage = Coverage(min(exposed / (iris[0] - pupil[0]), 1.0), lashes / max(exposed, 1), glare / max(exposed, 1))
-    return Location(
-        _ellipse(iris, view), _ellipse(pupil, view), coverage, unsure / iris[0], logits, cell_view(view, STRIDE)
-    )
+    cells = cell_view(view, STRIDE)
+    return Location(_ellipse(iris, cells), _ellipse(pupil, cells), coverage, unsure / iris[0], logits, cells)
 
 
 def _strongest_blob(logits: Floats, floor: float) -> Integers | None:
@@ -106,8 +113,8 @@ def _sum_maps(logits: Floats, blob: Integers) -> tuple[Floats, Floats]:
     return moments, areas
 
 
-def _ellipse(moments: Floats, view: Floats) -> Ellipse:
+def _ellipse(moments: Floats, cells: Floats) -> Ellipse:
     x, y, xx, xy, yy = (moments[1:] / max(moments[0], 1e-6)).tolist()
     # The floor keeps a blob of one cell from collapsing to a line.
     in_cells = Ellipse.from_covariance(x, y, max(xx - x * x, 0.1), xy - x * y, max(yy - y * y, 0.1))
-    return in_cells.mapped(cell_view(view, STRIDE))
+    return in_cells.mapped(cells)

@@ -37,11 +37,31 @@ def score_all(probes: Sequence[Integers], gallery: Sequence[Integers]) -> Floats
     return _score_all(np.array(probes), np.array(gallery))
 
 
+def agreement_map(probe: Integers, other: Integers) -> Floats:
+    """For each of the probe's cells, how well it agrees where the search places it: SPOKES by RINGS, from -1 to 1."""
+    values, energies, agreement, variance = _workspace()
+    for side, cells in enumerate((probe, other)):
+        _lay_out(cells, values[side], energies[side])
+    _correlate(values[0], energies[0], values[1], energies[1], agreement, variance)
+    turn, laid = _best_evidence(agreement, variance)[1], values.reshape(2, _CELLS, -1) / FULL_LENGTH
+    sectors = []
+    for sector in range(_SECTORS):
+        _, slip, lag = _best_slip(agreement, variance, sector, turn)
+        home = _MARGIN_CELLS + sector * _SECTOR_CELLS + np.arange(_SECTOR_CELLS)
+        sectors.append((laid[0, home] * laid[1, home + (turn + lag - _REACH) * _SPOKE_CELLS + slip - 1]).sum(axis=1))
+    return np.reshape(sectors, (SPOKES, _SPOKE_CELLS))[:, :RINGS].clip(-1, 1)
+
+
+@jit
+def _workspace() -> tuple[Integers, Floats, Floats, Floats]:
+    values, energies = np.zeros((2, _CELLS * DESCRIPTOR_LENGTH), np.int16), np.zeros((2, _CELLS), np.float32)
+    return values, energies, np.empty((_SECTORS, _SLIPS, _TURNS), np.float32), np.empty((_SECTORS, _TURNS), np.float32)
+
+
 @jit
 def _score_all(probes: Integers, gallery: Integers) -> Floats:
     scores = np.empty((len(probes), len(gallery)))
-    values, energies = np.zeros((2, _CELLS * DESCRIPTOR_LENGTH), np.int16), np.zeros((2, _CELLS), np.float32)
-    agreement, variance = np.empty((_SECTORS, _SLIPS, _TURNS), np.float32), np.empty((_SECTORS, _TURNS), np.float32)
+    values, energies, agreement, variance = _workspace()
     for row in range(len(probes)):
         _lay_out(probes[row], values[0], energies[0])
         around, across = _smoothness(values[0])
@@ -52,7 +72,7 @@ def _score_all(probes: Integers, gallery: Integers) -> Floats:
             _correlate(values[still], energies[still], values[1 - still], energies[1 - still], agreement, variance)
             other_around, other_across = _smoothness(values[1])
             overlap = 1 + 2 * (around * other_around + across * other_across)
-            evidence = _best_evidence(agreement, variance) * (_TYPICAL_OVERLAP / overlap) ** _SMOOTHNESS_POWER
+            evidence = _best_evidence(agreement, variance)[0] * (_TYPICAL_OVERLAP / overlap) ** _SMOOTHNESS_POWER
             scores[row, column] = max(evidence - _LUCK, 0.0)
     return scores
 
@@ -119,17 +139,29 @@ def _correlate(
 
 
 @jit
-def _best_evidence(agreement: Floats, variance: Floats) -> float:
-    best = -math.inf
+def _best_evidence(agreement: Floats, variance: Floats) -> tuple[float, int]:
+    """And the turn that gives it."""
+    best, best_turn = -math.inf, _REACH
     for turn in range(1, _TURNS - 1):
         total, total_variance = 0.0, _VARIANCE_FLOOR
         for sector in range(_SECTORS):
-            cost = _SLIP_COST * _REDUNDANCY * math.sqrt(variance[sector, turn])
-            most = -math.inf
-            for slip in range(_SLIPS):
-                for lag in range(-1, 2):
-                    most = max(most, agreement[sector, slip, turn + lag] - cost * (abs(slip - 1) + abs(lag)))
-            total += most
+            total += _best_slip(agreement, variance, sector, turn)[0]
             total_variance += variance[sector, turn]
-        best = max(best, total / (_REDUNDANCY * math.sqrt(total_variance)) - _TURN_COST * (turn - _REACH) ** 2)
-    return best
+        evidence = total / (_REDUNDANCY * math.sqrt(total_variance)) - _TURN_COST * (turn - _REACH) ** 2
+        if evidence > best:
+            best, best_turn = evidence, turn
+    return best, best_turn
+
+
+@jit
+def _best_slip(agreement: Floats, variance: Floats, sector: int, turn: int) -> tuple[float, int, int]:
+    """A sector's agreement less the cost of slipping, and how far it slips across and around."""
+    cost = _SLIP_COST * _REDUNDANCY * math.sqrt(variance[sector, turn])
+    most, best_slip, best_lag = -math.inf, 1, 0
+    for slip in range(_SLIPS):
+        for lag in range(-1, 2):
+            gain = agreement[sector, slip, turn + lag] - cost * (abs(slip - 1) + abs(lag))
+            if gain > most:
+                best_slip, best_lag = slip, lag
+            most = max(most, gain)
+    return most, best_slip, best_lag

@@ -1,7 +1,7 @@
 """Frames in, templates and scores out."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,8 +18,10 @@ from edgeiris.recognition.template import EMBEDDING_SHAPE, SHAPE, Template
 from edgeiris.recognition.thresholds import Thresholds
 from edgeiris_capture.arrays import Floats, Grey
 from edgeiris_capture.errors import InputError
+from edgeiris_capture.geometry import Ellipse
 from edgeiris_capture.images import to_grey
-from edgeiris_models.bundle import SHIPPED, ModelError, load_model, read_calibration
+from edgeiris_models.bundle import SHIPPED, load_model, read_calibration
+from edgeiris_models.runtimes import ModelError, Runtime, default_backend
 
 StrPath = str | os.PathLike[str]
 
@@ -40,22 +42,40 @@ class Recognizer:
     """Keeps no state between calls, so threads can share one."""
 
     def __init__(
-        self, backend: str = "onnx", threads: int = 1, model: StrPath | None = None, calibration: StrPath | None = None
+        self,
+        backend: str | None = None,
+        threads: int = 1,
+        model: StrPath | None = None,
+        calibration: StrPath | None = None,
+        *,
+        provider: str | None = None,
+        delegate: str | None = None,
+        options: Mapping[str, str] | None = None,
     ) -> None:
-        folder = Path(model or SHIPPED)
+        folder, self.backend = Path(model or SHIPPED), backend or default_backend()
         try:
-            self._model = load_model(folder, backend, threads)
+            self._model = load_model(folder, Runtime(self.backend, threads, provider, delegate, options or {}))
             self.thresholds = Thresholds(read_calibration(Path(calibration or folder), self._model.digest))
         except ModelError as error:
             raise InputError(str(error)) from error
         self.model = self._model.digest
 
-    def read(self, frame: Grey, gate: bool = True, lap: Callable[[str], None] = lambda stage: None) -> Reading:
-        """With the gate off, every iris that is found gets a template. `lap` is told as each stage ends."""
+    def read(
+        self,
+        frame: Grey,
+        gate: bool = True,
+        lap: Callable[[str], None] = lambda stage: None,
+        previous: Reading | None = None,
+    ) -> Reading:
+        """With the gate off, every iris that is found gets a template. `lap` is told as each stage ends.
+
+        `previous` is this camera's last reading. The iris is looked for there first, which is quicker.
+        """
         grey = to_grey(frame).view()
         grey.flags.writeable = False  # as some frames are anyway; numba would compile for each kind
         pyramid = Pyramid(grey)
-        location = self._locate(pyramid)
+        seen = previous.location if previous and "no_eye" not in previous.quality.reasons else None
+        location = self._locate(pyramid, seen.iris if seen else None)
         lap("locate")
         if location is None:
             return Reading(None, no_eye(), None)
@@ -79,8 +99,8 @@ class Recognizer:
         """The first stage alone."""
         return self._locate(Pyramid(to_grey(frame)))
 
-    def _locate(self, frame: Pyramid) -> Location | None:
-        return locate(self._model.locator, frame)
+    def _locate(self, frame: Pyramid, near: Ellipse | None = None) -> Location | None:
+        return locate(self._model.locator, frame, near)
 
     def warm_up(self) -> None:
         """Compile or load every kernel now, so that the first real frame does not wait."""

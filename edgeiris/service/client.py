@@ -10,7 +10,7 @@ from typing import Literal, TypeVar
 import msgspec
 
 from edgeiris.service import protocol, signing
-from edgeiris.service.connection import OnProgress, Remote, connect, exchange
+from edgeiris.service.connection import Line, OnProgress, Remote
 from edgeiris.service.protocol import VERSION, Decision, PushedFrame, Reply, Request, ServiceError
 from edgeiris_capture.arrays import Grey
 from edgeiris_capture.frame import Eye, check_shape
@@ -18,7 +18,7 @@ from edgeiris_capture.frame import Eye, check_shape
 Frames = Iterable[Grey] | Mapping[Eye, Iterable[Grey]]
 _Answer = TypeVar("_Answer", bound=Reply)
 
-_ID = "1"  # Each request has a connection to itself.
+_ID = "1"  # A connection carries one request at a time.
 
 
 class Client:
@@ -30,7 +30,12 @@ class Client:
 
     def __init__(self, state: str | os.PathLike[str] | Remote, timeout: float = 5.0, max_far: float = 1.0) -> None:
         self._daemon = state if isinstance(state, Remote) else Path(state).absolute()
-        self._timeout, self._max_far = timeout, max_far
+        self._max_far = max_far
+        if isinstance(self._daemon, Remote):
+            self._app = self._admin = Line(self._daemon, timeout)
+        else:
+            self._app = Line(self._daemon / protocol.APP_SOCKET, timeout)
+            self._admin = Line(self._daemon / protocol.ADMIN_SOCKET, timeout)
 
     def status(self) -> protocol.Health:
         return self._ask(protocol.Status(VERSION, _ID), protocol.Health)[0]
@@ -66,7 +71,10 @@ class Client:
         on_progress: OnProgress | None = None,
         cancel: threading.Event | None = None,
     ) -> Decision:
-        """`context` is signed with the decision, and ties it to a purpose."""
+        """`context` is signed with the decision, and ties it to a purpose.
+
+        With `liveness`, `on_progress` must show each Prompt, and return once it is on the display.
+        """
         layouts, pixels = _packed(frames)
         request = protocol.Verify(
             VERSION,
@@ -96,6 +104,18 @@ class Client:
         )
         return self._decide(request, pixels, on_progress, cancel)
 
+    def wearer(self, *, context: str = "") -> Decision:
+        """Who has been verified since the headset was put on. The daemon needs `presence = true`."""
+        return self._decide(protocol.Wearer(VERSION, _ID, nonce=_nonce(), context=context), (), None, None)
+
+    def headset(self, worn: bool) -> None:
+        """Pass on what the platform's sensor says. While the headset is off, presence reads no frames."""
+        self._ask(_checked(protocol.Headset(VERSION, _ID, worn=worn)), protocol.Done)
+
+    def reset(self, user: str) -> None:
+        """Forget the views that were learnt since enrolment."""
+        self._ask(_checked(protocol.Reset(VERSION, _ID, user=user)), protocol.Done)
+
     def remove(self, user: str) -> None:
         self._ask(_checked(protocol.Remove(VERSION, _ID, user=user)), protocol.Done)
 
@@ -105,7 +125,7 @@ class Client:
 
     def _decide(
         self,
-        request: protocol.Verify | protocol.Identify,
+        request: protocol.Verify | protocol.Identify | protocol.Wearer,
         pixels: Sequence[memoryview],
         on_progress: OnProgress | None,
         cancel: threading.Event | None,
@@ -130,10 +150,8 @@ class Client:
         on_progress: OnProgress | None = None,
         cancel: threading.Event | None = None,
     ) -> tuple[_Answer, list[bytes]]:
-        name = protocol.APP_SOCKET if isinstance(request, protocol.AppRequest) else protocol.ADMIN_SOCKET
-        target = self._daemon if isinstance(self._daemon, Remote) else self._daemon / name
-        with connect(target, self._timeout) as socket:
-            reply, parts = exchange(socket, request, pixels, self._timeout, on_progress, cancel)
+        line = self._app if isinstance(request, protocol.AppRequest) else self._admin
+        reply, parts = line.ask(request, pixels, on_progress, cancel)
         if not isinstance(reply, answer):
             raise ServiceError("bad_reply", f"the daemon answered with {type(reply).__name__}")
         return reply, parts
@@ -164,7 +182,7 @@ def _packed(frames: Frames | None) -> tuple[list[PushedFrame] | None, list[memor
     layouts, pixels, size = [], [], 0
     for eye, image in labelled:
         if check_shape(image).ndim != 2 or image.dtype != "uint8":
-            from edgeiris_capture.images import to_grey  # Only such frames pay for importing OpenCV.
+            from edgeiris_capture.images import to_grey  # Only such frames pay for importing it.
 
             image = to_grey(image)
         layouts.append(PushedFrame(width=image.shape[1], height=image.shape[0], eye=eye))

@@ -35,13 +35,28 @@ class Camera(Mount, frozen=True, kw_only=True):
 class ModelSettings(_Table, frozen=True):
     folder: Path | None = None
     calibration: Path | None = None
-    backend: str = "onnx"
+    backend: str | None = None
     threads: Annotated[int, Meta(ge=1, le=64)] = 1
+    provider: str | None = None
+    delegate: str | None = None
+    options: dict[str, str | int | float] = msgspec.field(default_factory=dict)
 
     def load(self) -> "Recognizer":
         from edgeiris.recognition.recognizer import Recognizer  # Reading settings must not import numba.
 
-        return Recognizer(self.backend, self.threads, self.folder, self.calibration)
+        return Recognizer(
+            self.backend,
+            self.threads,
+            self.folder,
+            self.calibration,
+            provider=self.provider,
+            delegate=self.delegate,
+            options={name: str(value) for name, value in self.options.items()},
+        )
+
+    def overridden(self, **settings: object) -> "ModelSettings":
+        """By those that are not None."""
+        return msgspec.structs.replace(self, **{name: value for name, value in settings.items() if value is not None})
 
 
 class Groups(_Table, frozen=True):
@@ -62,6 +77,8 @@ class Config(_Table, frozen=True):
     source: str | None = None
     far: Annotated[float, Meta(ge=1e-20, le=LOOSEST_FAR)] = DEFAULT_FAR
     timeout_ms: Annotated[int, Meta(ge=1, le=MAX_TIMEOUT_MS)] = 5000
+    presence: bool = False
+    adapt: bool = True
     key_file: Path | None = None
     camera: Camera | None = None  # one that may see either eye
     left: Camera | None = None
@@ -73,6 +90,8 @@ class Config(_Table, frozen=True):
     def __post_init__(self) -> None:
         if self.camera and (self.left or self.right):
             raise ValueError("give [camera], or [left] and [right], but not both")
+        if self.presence and self.source == "push":
+            raise ValueError("presence needs a source that can be watched, and push is none")
 
 
 def load_config(path: Path | None, **overrides: object) -> Config:

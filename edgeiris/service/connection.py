@@ -1,8 +1,9 @@
-"""One request's connection to the daemon. Closing it cancels the request, and nothing is delivered late."""
+"""Connections to the daemon. Closing one cancels its request, and nothing is delivered late."""
 
 import os
 import threading
 import time
+import weakref
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from pathlib import Path
 import msgspec
 import zmq
 
-from edgeiris.service.protocol import VERSION, Cancel, Error, Hint, Prompt, Reply, Request, ServiceError, Working
+from edgeiris.service.protocol import VERSION, Cancel, Error, Hint, Prompt, Reply, Request, ServiceError, Shown, Working
 from edgeiris_capture.ipc import Socket, address_of
 
 OnProgress = Callable[[Prompt | Hint], object]
@@ -31,11 +32,50 @@ class Remote:
     secret_key: str = field(repr=False)  # this client's, from zmq.curve_keypair()
 
 
+class Line:
+    """To one of the daemon's sockets. A connection is used again only after a request that ended well."""
+
+    def __init__(self, target: Path | Remote, timeout: float) -> None:
+        self._target, self._timeout = target, timeout
+        self._idle: dict[int, tuple[Socket, ExitStack]] = {}  # by process: a fork must not use its parent's
+        weakref.finalize(self, _hang_up, self._idle)
+
+    def __reduce__(self) -> tuple[type["Line"], tuple[Path | Remote, float]]:
+        return Line, (self._target, self._timeout)
+
+    def ask(
+        self,
+        request: Request,
+        pixels: Sequence[memoryview],
+        on_progress: OnProgress | None,
+        cancel: threading.Event | None,
+    ) -> tuple[Reply, list[bytes]]:
+        with ExitStack() as stack:
+            socket = None
+            if idle := self._idle.pop(os.getpid(), None):
+                socket = idle[0]
+                stack.push(idle[1])
+            if socket is None or not socket.poll(0, zmq.POLLOUT):
+                stack.close()
+                socket = stack.enter_context(_connect(self._target, self._timeout))
+            answer = _exchange(socket, request, pixels, self._timeout, on_progress, cancel)
+            kept = socket, stack.pop_all()
+        if self._idle.setdefault(os.getpid(), kept) is not kept:  # Another thread was quicker.
+            kept[1].close()
+        return answer
+
+
+def _hang_up(idle: dict[int, tuple[Socket, ExitStack]]) -> None:
+    if connection := idle.pop(os.getpid(), None):
+        connection[1].close()
+
+
 @contextmanager
-def connect(target: Path | Remote, timeout: float) -> Iterator[Socket]:
+def _connect(target: Path | Remote, timeout: float) -> Iterator[Socket]:
     with ExitStack() as stack:
         socket: Socket = stack.enter_context(zmq.Context.instance().socket(zmq.DEALER))
-        socket.linger, socket.immediate, socket.reconnect_ivl = 0, 1, _TICK_MS
+        socket.linger, socket.immediate = 0, 1
+        socket.reconnect_ivl, socket.reconnect_ivl_max = _TICK_MS, 10 * _TICK_MS
         try:
             if isinstance(target, Remote):
                 name, secret = target.address, target.secret_key.strip().encode()
@@ -54,7 +94,7 @@ def connect(target: Path | Remote, timeout: float) -> Iterator[Socket]:
         yield socket
 
 
-def exchange(
+def _exchange(
     socket: Socket,
     request: Request,
     pixels: Sequence[memoryview],
@@ -84,6 +124,8 @@ def exchange(
             return reply, parts
         if on_progress and not isinstance(reply, Working):
             on_progress(reply)
+        if isinstance(reply, Prompt) and reply.step is not None:
+            _send(socket, [msgspec.json.encode(Shown(VERSION, request.id, step=reply.step))])
         heard = time.monotonic()
     raise ServiceError("timeout", f"the daemon has been silent for {timeout:g} s")
 

@@ -4,6 +4,7 @@ import itertools
 import os
 import queue
 from contextlib import suppress
+from functools import partial
 
 import msgspec
 import zmq
@@ -12,7 +13,7 @@ from edgeiris.service import protocol
 from edgeiris.service.endpoint import Peer
 from edgeiris.service.job import Answer, Job, JobRequest
 from edgeiris.service.operations import Operations
-from edgeiris.service.protocol import Error, Heartbeat, Hint, Progress, Reply, ServiceError, encode_reply
+from edgeiris.service.protocol import Error, Heartbeat, Hint, Presence, Progress, Reply, ServiceError, encode_reply
 from edgeiris.service.sources import PUSH
 from edgeiris.service.worker import Worker
 from edgeiris_capture.arrays import Grey
@@ -28,33 +29,34 @@ class Dispatcher:
         self._operations, self._events = operations, events
         self._event_numbers = itertools.count(1)
         self._jobs: dict[Job, Peer] = {}
-        self._reports: queue.SimpleQueue[tuple[Job, Progress | Answer]] = queue.SimpleQueue()
+        self._reports: queue.SimpleQueue[tuple[Job | None, Progress | Presence | Answer]] = queue.SimpleQueue()
         self.reports_waiting = os.eventfd(0, os.EFD_NONBLOCK | os.EFD_CLOEXEC)
+        operations.announce = partial(self._report, None)
         self.worker = Worker(operations)
 
     def handle(self, peer: Peer, parts: list[memoryview]) -> None:
         request_id = None
         try:
             request_id = protocol.decode_envelope(parts[0]).id
-            reply = self._serve(peer, protocol.decode_request(parts[0]), parts[1:])
+            answer = self._serve(peer, protocol.decode_request(parts[0]), parts[1:])
         except ServiceError as error:
-            reply = Error(error.code, error.message)
+            answer = Error(error.code, error.message), []
         except InputError as error:
-            reply = Error("bad_request", str(error))
-        if reply:
-            peer.endpoint.send(peer, [encode_reply(request_id, reply)])
+            answer = Error("bad_request", str(error)), []
+        if answer:
+            peer.endpoint.send(peer, [encode_reply(request_id, answer[0]), *answer[1]])
 
     def deliver_reports(self) -> None:
         with suppress(BlockingIOError):
             os.eventfd_read(self.reports_waiting)
         while not self._reports.empty():
             job, report = self._reports.get()
-            if isinstance(report, tuple):
+            if job and isinstance(report, tuple):
                 self._tell(job, *report)
                 del self._jobs[job]
-            else:
+            elif job and isinstance(report, Progress):
                 self._tell(job, report, [])
-            if isinstance(report, Hint):
+            if isinstance(report, Hint | Presence):
                 self._publish(report)
 
     def cancel_abandoned(self) -> None:
@@ -73,23 +75,31 @@ class Dispatcher:
         for job in self._jobs:
             job.cancelled.set()
         self.worker.stop()
+        self._operations.close()
         self.deliver_reports()
         os.close(self.reports_waiting)
 
-    def _serve(self, peer: Peer, request: protocol.Request, pixels: list[memoryview]) -> Reply | None:
+    def _serve(self, peer: Peer, request: protocol.Request, pixels: list[memoryview]) -> Answer | None:
         if not peer.endpoint.admin and not isinstance(request, protocol.AppRequest):
             raise ServiceError("forbidden", "this request needs the admin socket")
         pushed = self._pushed_frames(getattr(request, "frames", None), pixels)
         if isinstance(request, protocol.Status):
-            return self._operations.status(len(self._jobs))
+            return self._operations.status(len(self._jobs)), []
         if isinstance(request, protocol.Users):
-            return self._operations.users()
-        if isinstance(request, protocol.Cancel):
-            for job, owner in self._jobs.items():
-                if owner == peer and job.request.id == request.id:
-                    job.cancelled.set()
-        else:
+            return self._operations.users(), []
+        if isinstance(request, protocol.Wearer):
+            return self._operations.wearer(request)
+        if isinstance(request, protocol.Headset):
+            self._operations.headset(request.worn)
+            return protocol.Done(), []
+        if not isinstance(request, protocol.Cancel | protocol.Shown):
             self._submit(peer, request, pushed)
+            return None
+        for job in (job for job, owner in self._jobs.items() if owner == peer and job.request.id == request.id):
+            if isinstance(request, protocol.Shown):
+                job.shown_step = request.step
+            else:
+                job.cancelled.set()
         return None
 
     def _pushed_frames(
@@ -111,8 +121,8 @@ class Dispatcher:
         self._jobs[job] = peer
         self.worker.submit(job)
 
-    def _report(self, job: Job, report: Progress | Answer) -> None:
-        """Called from the worker's thread."""
+    def _report(self, job: Job | None, report: Progress | Presence | Answer) -> None:
+        """Called from the worker's thread. Without a job it is only published."""
         self._reports.put((job, report))
         os.eventfd_write(self.reports_waiting, 1)
 
@@ -121,7 +131,7 @@ class Dispatcher:
         if not peer.endpoint.send(peer, [encode_reply(job.request.id, reply), *parts]):
             job.cancelled.set()
 
-    def _publish(self, event: Hint | Heartbeat) -> None:
+    def _publish(self, event: Hint | Presence | Heartbeat) -> None:
         fields = {**msgspec.to_builtins(event), "number": next(self._event_numbers)}
         del fields["id"]
         self._events.send(msgspec.json.encode(fields), zmq.DONTWAIT)

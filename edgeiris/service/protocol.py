@@ -61,9 +61,18 @@ class _Request(Envelope, frozen=True, kw_only=True, tag_field="op", tag=str.lowe
     pass
 
 
-class _Attempt(_Request, frozen=True, kw_only=True):
+class Question(_Request, frozen=True, kw_only=True):
+    """Its answer is signed."""
+
     nonce: Annotated[str, Meta(pattern=r"^[0-9a-f]{32,128}\Z")]
     context: Annotated[str, Meta(max_length=1024)] = ""
+
+
+class Wearer(Question, frozen=True):
+    pass
+
+
+class _Attempt(Question, frozen=True, kw_only=True):
     liveness: bool = False
     timeout_ms: Annotated[int, Meta(ge=1, le=MAX_TIMEOUT_MS)] | None = None
     frames: PushedFrames | None = None
@@ -79,6 +88,12 @@ class Identify(_Attempt, frozen=True, kw_only=True):
 
 class Cancel(_Request, frozen=True):
     """Ends the request that has the same id, on the same connection."""
+
+
+class Shown(_Request, frozen=True, kw_only=True):
+    """A step of the challenge with the same id is now on the display."""
+
+    step: Annotated[int, Meta(ge=0, le=255)]
 
 
 class Status(_Request, frozen=True):
@@ -103,18 +118,30 @@ class Unlock(_Request, frozen=True, kw_only=True):
     user: str | None = None  # everybody, if absent
 
 
-AppRequest = Verify | Identify | Cancel | Status
-Request = AppRequest | Enroll | Users | Remove | Unlock
+class Reset(_Request, frozen=True, kw_only=True):
+    """Forgets the views that were learnt since enrolment."""
+
+    user: str
+
+
+class Headset(_Request, frozen=True, kw_only=True):
+    """What the platform's own sensor says."""
+
+    worn: bool
+
+
+AppRequest = Verify | Identify | Wearer | Shown | Cancel | Status
+Request = AppRequest | Enroll | Users | Remove | Unlock | Reset | Headset
 
 
 class Decision(Struct, frozen=True, kw_only=True):
-    """The answer to verify or identify. Its JSON is what the daemon signs."""
+    """The answer to a Question. Its JSON is what the daemon signs."""
 
     version: int
-    op: Literal["verify", "identify"]
+    op: str  # verify, identify or wearer
     nonce: str
     context: str
-    user: str | None  # for identify, set only on an accept
+    user: str | None  # except for verify, set only on an accept
     enrolment_id: str | None  # set only on an accept; changes when the user enrols again
     outcome: Outcome
     reason: str | None  # what the camera or the gate found wrong, or what ended the attempt early
@@ -122,8 +149,9 @@ class Decision(Struct, frozen=True, kw_only=True):
     far: float
     source: str
     liveness_asked: bool
-    liveness_passed: bool
+    liveness_passed: bool  # the challenge
     time_ms: int  # since 1970, UTC
+    checks: list[str] = []  # the liveness checks that passed: passive, gaze, pupil
 
     def __bool__(self) -> bool:
         """So that `if client.verify(...)` does not let everybody in."""
@@ -145,6 +173,7 @@ class Prompt(_Message, frozen=True):
     up_degrees: float
     brightness: float
     progress: float
+    step: int | None = None  # of a challenge; the app answers with Shown
 
 
 class Hint(_Message, frozen=True):
@@ -170,6 +199,7 @@ class UserEntry(Struct, frozen=True):
     views: dict[Eye, int]
     failures: int
     wait_ms: int
+    learnt: dict[Eye, int] = {}
 
 
 class UserList(_Message, frozen=True, tag="users"):
@@ -199,6 +229,10 @@ class Heartbeat(_Message, frozen=True):
     pass
 
 
+class Presence(_Message, frozen=True):
+    change: str
+
+
 Progress = Working | Prompt | Hint
 Reply = Progress | Signed | Enrolled | UserList | Health | Done | Error
 
@@ -214,6 +248,10 @@ def _decode(decoder: "msgspec.json.Decoder[_Decoded]", header: bytes | memoryvie
         raise ServiceError("bad_request", ascii(str(error)[:200])[1:-1]) from None
 
 
+def op_of(request: Envelope) -> str:
+    return type(request).__name__.lower()
+
+
 def decode_envelope(header: bytes | memoryview) -> Envelope:
     return _decode(_ENVELOPES, header)
 
@@ -222,7 +260,7 @@ def decode_request(header: bytes | memoryview) -> Request:
     if (version := decode_envelope(header).version) != VERSION:
         raise ServiceError("bad_version", f"this daemon speaks version {VERSION}, not {str(version)[:20]}")
     request: Request = _decode(_REQUESTS, header)
-    if isinstance(request, Verify | Enroll | Remove | Unlock) and request.user is not None:
+    if isinstance(request, Verify | Enroll | Remove | Unlock | Reset) and request.user is not None:
         return msgspec.structs.replace(request, user=canonical_name(request.user))
     return request
 

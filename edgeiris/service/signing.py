@@ -6,7 +6,7 @@ import msgspec
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 
-from edgeiris.service.protocol import VERSION, Decision, Identify, ServiceError, Verify
+from edgeiris.service.protocol import VERSION, Decision, Identify, ServiceError, Verify, Wearer, op_of
 
 _MOST_SKEW_MS = 120_000
 
@@ -16,7 +16,7 @@ def sign(key: Ed25519PrivateKey, decision: Decision) -> tuple[bytes, bytes]:
     return data, key.sign(data)
 
 
-def check(public_key: str, parts: list[bytes], request: Verify | Identify, max_far: float) -> Decision:
+def check(public_key: str, parts: list[bytes], request: Verify | Identify | Wearer, max_far: float) -> Decision:
     """The decision, if this key signed it in answer to this very request."""
     try:
         data, signature = parts
@@ -24,20 +24,21 @@ def check(public_key: str, parts: list[bytes], request: Verify | Identify, max_f
         decision = msgspec.json.decode(data, type=Decision)
     except (ValueError, InvalidSignature, msgspec.DecodeError):
         raise ServiceError("bad_signature", "the decision is not signed by the daemon's key") from None
+    liveness, pushed = (False, None) if isinstance(request, Wearer) else (request.liveness, request.frames)
     holds = {
         "version": decision.version == VERSION,
-        "op": decision.op == ("verify" if isinstance(request, Verify) else "identify"),
+        "op": decision.op == op_of(request),
         "nonce": decision.nonce == request.nonce,
         "context": decision.context == request.context,
-        "user": isinstance(request, Identify) or decision.user == request.user,
-        "liveness_asked": decision.liveness_asked == request.liveness,
-        "source": (decision.source == "push") >= (request.frames is not None),
+        "user": not isinstance(request, Verify) or decision.user == request.user,
+        "liveness_asked": decision.liveness_asked == liveness,
+        "source": (decision.source == "push") >= (pushed is not None),
     }
     if decision.outcome == "accept":
         holds |= {
             "enrolment_id": bool(decision.user and decision.enrolment_id),
             "far": 0 < decision.far <= max_far,
-            "liveness_passed": decision.liveness_passed or not request.liveness,
+            "liveness_passed": decision.liveness_passed or not liveness,
             "time_ms": abs(decision.time_ms - time.time() * 1000) <= _MOST_SKEW_MS,
         }
     if wrong := [field for field, right in holds.items() if not right]:

@@ -1,9 +1,12 @@
 """From the configuration's words to a rig of sources."""
 
 from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
+from edgeiris.service import state
 from edgeiris.service.config import Camera, Config
+from edgeiris.service.sockets import Sockets
 from edgeiris_capture.cameras import Device, MjpegStream
 from edgeiris_capture.errors import InputError
 from edgeiris_capture.frame import Eye
@@ -35,6 +38,18 @@ def build_rig(config: Config, open_feed: Callable[[], Source]) -> CameraRig | No
             raise InputError("two eyes on one camera each need their own `half`")
         mounts[source] = dict(shared)
     return CameraRig(mounts)
+
+
+def rig_without_daemon(config: Config, stack: ExitStack) -> CameraRig | None:
+    """For a command that watches the cameras itself. The stack closes a feed's socket."""
+
+    def open_feed() -> Source:
+        if config.state is None:
+            raise InputError("a feed's socket lies in the state folder: give --state, and stop the daemon first")
+        stack.enter_context(state.own(config.state))
+        return Sockets(stack, config.state.absolute()).feed(config.groups.feed)
+
+    return build_rig(config, open_feed)
 
 
 def device_path(name: str) -> str | None:

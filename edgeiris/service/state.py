@@ -13,6 +13,7 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from edgeiris.service.protocol import ServiceError
+from edgeiris_capture.private import create_private
 
 PRIVATE_FOLDER = "private"
 STORE_FILE, KEY_FILE = f"{PRIVATE_FOLDER}/store.db", f"{PRIVATE_FOLDER}/store.key"
@@ -97,7 +98,7 @@ def write_whole(path: Path, data: bytes, mode: int) -> None:
     if path.exists() and path.read_bytes() == data:
         return
     unfinished = path.with_suffix(".part")
-    with open(unfinished, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+    with create_private(unfinished) as file:
         file.write(data)
         file.flush()
         os.fchmod(file.fileno(), mode)

@@ -4,6 +4,7 @@ import secrets
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,15 +15,19 @@ from edgeiris.sealing import seal, unseal
 from edgeiris.service.protocol import ServiceError
 from edgeiris_capture.frame import Eye
 
-FORMAT = 1
-_SCHEMA = (
+_FIRST_FORMAT = (
     "CREATE TABLE key_check (sealed BLOB NOT NULL)",
     "CREATE TABLE regions (user TEXT PRIMARY KEY, enrolment_id TEXT NOT NULL, sealed BLOB NOT NULL)",
     "CREATE TABLE templates (user TEXT PRIMARY KEY REFERENCES regions ON DELETE CASCADE, sealed BLOB NOT NULL)",
     "CREATE TABLE failures (user TEXT PRIMARY KEY REFERENCES regions ON DELETE CASCADE,"
     " count INTEGER NOT NULL, waiting INTEGER NOT NULL)",
-    f"PRAGMA user_version = {FORMAT}",
 )
+_SECOND_FORMAT = (
+    "CREATE TABLE learnt (user TEXT PRIMARY KEY REFERENCES regions ON DELETE CASCADE,"
+    " regions BLOB NOT NULL, templates BLOB NOT NULL)",
+)
+_MIGRATIONS = (_FIRST_FORMAT, _SECOND_FORMAT)  # each from the format before
+FORMAT = len(_MIGRATIONS)
 
 Items = Sequence[tuple[Eye, bytes]]  # one for each view: a region as PNG, or a template
 
@@ -78,11 +83,12 @@ class Store:
             raise ServiceError("store_failed", f"{path} is not an edgeiris store")
         for pragma in ("journal_mode = WAL", "synchronous = FULL", "secure_delete = ON", "foreign_keys = ON"):
             self._db.execute(f"PRAGMA {pragma}")
-        if not found:
+        if found < FORMAT:
             with self._transaction():
-                for statement in _SCHEMA:
+                for statement in (*chain(*_MIGRATIONS[found:]), f"PRAGMA user_version = {FORMAT}"):
                     self._db.execute(statement)
-                self._db.execute("INSERT INTO key_check VALUES (?)", [self._seal([], "key_check")])
+                if not found:
+                    self._db.execute("INSERT INTO key_check VALUES (?)", [self._seal([], "key_check")])
         self._erase_old_pages()  # A crash may have cut a removal short.
 
     def close(self) -> None:
@@ -108,7 +114,7 @@ class Store:
             return enrolment_id, regions, []
 
     def enrol(self, user: str, regions: Items, templates: Items) -> str:
-        """Replaces any earlier enrolment, and keeps its failure count. Returns the new enrolment's id."""
+        """Replaces any earlier enrolment and what it learnt, and keeps its failure count. Returns the new enrolment's id."""
         enrolment_id = secrets.token_hex(16)
         with self._transaction():
             self._db.execute(
@@ -117,12 +123,29 @@ class Store:
                 (user, enrolment_id, self._seal(regions, "regions", user, enrolment_id)),
             )
             self._put_templates(user, enrolment_id, templates)
+            self._db.execute("DELETE FROM learnt WHERE user = ?", [user])
         self._erase_old_pages()
         return enrolment_id
 
     def replace_templates(self, user: str, enrolment_id: str, templates: Items) -> None:
         with self._transaction():
             self._put_templates(user, enrolment_id, templates)
+
+    def read_learnt(self, user: str, enrolment_id: str) -> tuple[Items, Items]:
+        """Regions and templates. Damaged ones read as none, since the enrolment works without them."""
+        try:
+            row = self._db.execute("SELECT regions, templates FROM learnt WHERE user = ?", [user]).fetchone()
+            regions = self._unseal(row, "learnt regions", user, enrolment_id)
+            return regions, self._unseal(row[1:], "learnt templates", user, enrolment_id)
+        except (DamagedRowError, sqlite3.DatabaseError):
+            return [], []
+
+    def replace_learnt(self, user: str, enrolment_id: str, regions: Items, templates: Items) -> None:
+        sealed_regions = self._seal(regions, "learnt regions", user, enrolment_id)
+        sealed_templates = self._seal(templates, "learnt templates", user, enrolment_id)
+        with self._transaction():
+            self._db.execute("REPLACE INTO learnt VALUES (?, ?, ?)", (user, sealed_regions, sealed_templates))
+        self._erase_old_pages()
 
     def remove(self, user: str) -> None:
         with self._transaction():

@@ -9,7 +9,7 @@ import traceback
 
 from edgeiris.service.job import Answer, Job
 from edgeiris.service.operations import ENROLMENT_SECONDS, Operations
-from edgeiris.service.protocol import AppRequest, Error, ServiceError
+from edgeiris.service.protocol import AppRequest, Error, ServiceError, op_of
 
 _log = logging.getLogger(__name__)
 _TIDY_SECONDS = 1.0
@@ -35,6 +35,7 @@ class Worker:
 
     def stop(self) -> None:
         """After the jobs that are queued, which the caller has cancelled."""
+        self._operations.interrupt()
         self._queue.put((2, next(self._arrivals), None))
         self._thread.join(_STOP_SECONDS)
 
@@ -50,6 +51,7 @@ class Worker:
             if job is None:
                 return
             job.report(job, self._answer(job))
+            more = True
             del job  # Pushed frames must not linger while the daemon idles.
 
     def _tidy(self) -> bool:
@@ -63,7 +65,7 @@ class Worker:
         try:
             return self._operations.run(job)
         except ServiceError as error:
-            _log.warning("%s failed: %s", type(job.request).__name__.lower(), error.code)
+            _log.warning("%s failed: %s", op_of(job.request), error.code)
             return Error(error.code, error.message), []
         except Exception as error:  # Whatever it was, the answer is not "accept", and the daemon goes on.
             _log.error("a request failed: %s", _described(error))

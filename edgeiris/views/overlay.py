@@ -8,7 +8,6 @@ from edgeiris_capture.arrays import Grey
 
 SIDE = 640
 _IRIS, _PUPIL, _TINT, _REFUSED = (255, 200, 0), (0, 220, 255), (0, 255, 0), (80, 80, 255)  # blue, green, red
-_OUTLINE = np.linspace(0, 2 * np.pi, 96, endpoint=False)
 _SUBPIXEL_BITS = 4
 
 
@@ -23,7 +22,7 @@ def overlay(frame: Grey, reading: Reading) -> Grey:
         opacity = 0.18 * cv2.warpAffine(location.visible, enlarge @ np.vstack([location.maps_view, (0, 0, 1)]), size)
         picture = (picture + opacity[..., None] * (np.array(_TINT) - picture)).astype(np.uint8)
         for ellipse, colour in ((location.iris, _IRIS), (location.pupil, _PUPIL)):
-            points = np.round(ellipse.mapped(enlarge).outline(_OUTLINE) * 2**_SUBPIXEL_BITS).astype(np.int32)
+            points = np.round(ellipse.mapped(enlarge).outline(96) * 2**_SUBPIXEL_BITS).astype(np.int32)
             cv2.polylines(picture, [points], True, colour, 1, cv2.LINE_AA, _SUBPIXEL_BITS)
     colour = _TINT if reading.quality.usable else _REFUSED
     caption = np.zeros((26, size[0], 3), np.uint8)

@@ -1,4 +1,4 @@
-"""An evaluation's plots, as SVG."""
+"""Plots of error rates and of times."""
 
 import io
 from collections.abc import Mapping
@@ -6,14 +6,15 @@ from collections.abc import Mapping
 import numpy as np
 from matplotlib.figure import Figure
 
+from edgeiris.evaluation.timing import Timing
 from edgeiris_capture.arrays import Floats, Integers
 
 _LEAST_RATE = 1e-4  # on a log axis
 
 
-def _svg(figure: Figure) -> bytes:
+def _saved(figure: Figure, kind: str = "svg") -> bytes:
     data = io.BytesIO()
-    figure.savefig(data, format="svg", metadata={"Date": None, "Creator": None})
+    figure.savefig(data, format=kind, metadata={"Date": None, "Creator": None})
     return data.getvalue()
 
 
@@ -28,7 +29,7 @@ def det_curves(scores: Mapping[str, tuple[Floats, Floats]]) -> bytes:
     axes.set(xlabel="false accept rate", ylabel="false reject rate", ylim=(_LEAST_RATE, 1))
     axes.grid(alpha=0.3)
     figure.legend(loc="outside right upper", frameon=False)
-    return _svg(figure)
+    return _saved(figure)
 
 
 def histograms(genuine: Floats, impostors: Floats, threshold: float) -> bytes:
@@ -40,7 +41,7 @@ def histograms(genuine: Floats, impostors: Floats, threshold: float) -> bytes:
     axes.axvline(threshold, color="black", linestyle=":", label="threshold")
     axes.set(xlabel="score", ylabel="pairs", yscale="log", ylim=(0.5, None))
     axes.legend(frameon=False)
-    return _svg(figure)
+    return _saved(figure)
 
 
 def error_map(first: Integers, second: Integers, rejected: Integers, name: str) -> bytes:
@@ -59,7 +60,7 @@ def error_map(first: Integers, second: Integers, rejected: Integers, name: str) 
             axes.text(column, row, f"{value:.0f}", ha="center", va="center", size=8, color=colour)
     ticks = {"xticks": range(size), "yticks": range(size), "xticklabels": values, "yticklabels": values}
     axes.set(xlabel=name, ylabel=name, **ticks)
-    return _svg(figure)
+    return _saved(figure)
 
 
 def error_by_quality(worse_scores: Mapping[str, Floats], rejected: Integers) -> bytes:
@@ -72,4 +73,20 @@ def error_by_quality(worse_scores: Mapping[str, Floats], rejected: Integers) -> 
         axes.set(xlabel=name)
         axes.grid(alpha=0.3)
     figure.supylabel("false rejects, %", size=10)
-    return _svg(figure)
+    return _saved(figure)
+
+
+def stage_times(runtimes: Mapping[str, Mapping[str, Timing]], title: str, kind: str) -> bytes:
+    figure = Figure((8, 4.6), layout="constrained")
+    axes, height = figure.subplots(), 0.8 / len(runtimes)
+    stages = list(dict.fromkeys(stage for timings in runtimes.values() for stage in timings))
+    for number, (name, timings) in enumerate(runtimes.items()):
+        rows = [stages.index(stage) - 0.4 + (number + 0.5) * height for stage in timings]
+        p50, p99 = np.transpose([(each.p50_ms, each.p99_ms) for each in timings.values()])
+        bars = axes.barh(rows, p50, height, xerr=[0 * p50, p99 - p50], label=name)
+        axes.bar_label(bars, [f"{ms:.3g}" for ms in p50], padding=3, size=8)
+    axes.set_yticks(range(len(stages)), [stage.replace("_", " ") for stage in stages])
+    axes.set(xlabel="ms: the median, and a line to p99", title=title, ylim=(len(stages) - 0.5, -0.5))
+    axes.margins(x=0.1)
+    axes.legend(frameon=False)
+    return _saved(figure, kind)

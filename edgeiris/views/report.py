@@ -1,10 +1,5 @@
 """An evaluation as one self-contained HTML page."""
 
-import base64
-from importlib.resources import files
-
-import cv2
-import jinja2
 import numpy as np
 
 from edgeiris.evaluation.evaluate import Evaluation
@@ -14,24 +9,23 @@ from edgeiris.evaluation.protocols import ALL_PAIRS
 from edgeiris.recognition.recognizer import Recognizer
 from edgeiris.views import plots
 from edgeiris.views.overlay import overlay
+from edgeiris.views.page import as_text, template
 from edgeiris_capture.arrays import Floats
 from edgeiris_capture.dataset import Dataset
 from edgeiris_capture.errors import InputError
-from edgeiris_capture.images import read_image
+from edgeiris_capture.images import encode_jpeg, read_image
 
 _FAR = "1e-3"  # for the plots that need one threshold
 _WORST_PAIRS = 6
 _MOST_MAP_VALUES = 20
 
 
-def html_report(evaluation: Evaluation, dataset: Dataset, title: str) -> str:
-    source = files("edgeiris.views").joinpath("report.html").read_text("utf-8")
-    page = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined).from_string(source)
-    details = _details(evaluation, dataset) if evaluation.pools else None
-    return page.render(title=title, summary=evaluation.summary, details=details, far=_FAR)
+def html_report(evaluation: Evaluation, dataset: Dataset, title: str, recognizer: Recognizer) -> str:
+    details = _details(evaluation, dataset, recognizer) if evaluation.pools else None
+    return template("report.html").render(title=title, summary=evaluation.summary, details=details, far=_FAR)
 
 
-def _details(evaluation: Evaluation, dataset: Dataset) -> dict[str, object]:
+def _details(evaluation: Evaluation, dataset: Dataset, recognizer: Recognizer) -> dict[str, object]:
     table, labels, pools = evaluation.table, evaluation.table.labels, evaluation.pools
     scores = {name: (table.of(pool.genuine), table.of(pool.impostors)) for name, pool in pools.items()}
     finite = {name: (genuine, impostors[np.isfinite(impostors)]) for name, (genuine, impostors) in scores.items()}
@@ -45,7 +39,6 @@ def _details(evaluation: Evaluation, dataset: Dataset) -> dict[str, object]:
         and len(np.unique(column)) <= _MOST_MAP_VALUES
     }
     worse = {quality: np.minimum(column[first], column[second]) for quality, column in labels.scores.items()}
-    recognizer = Recognizer()
     return {
         "protocol": name,
         "det": _uri(plots.det_curves(finite)),
@@ -80,11 +73,8 @@ def _picture(recognizer: Recognizer, dataset: Dataset, name: str) -> str | None:
         frame = read_image(dataset.root / name)
     except InputError:
         return None
-    return _uri(
-        cv2.imencode(".jpg", overlay(frame, recognizer.read(frame)), [cv2.IMWRITE_JPEG_QUALITY, 80])[1].tobytes(),
-        "jpeg",
-    )
+    return _uri(encode_jpeg(overlay(frame, recognizer.read(frame)), 80), "jpeg")
 
 
 def _uri(data: bytes, kind: str = "svg+xml") -> str:
-    return f"data:image/{kind};base64,{base64.b64encode(data).decode()}"
+    return f"data:image/{kind};base64,{as_text(data)}"

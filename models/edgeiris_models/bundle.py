@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from edgeiris_models.runtimes import BACKENDS, Network
+from edgeiris_models.runtimes import ModelError, Network, Runtime
 
 SHIPPED = Path(__file__).parent / "weights"
 LOCATOR_FILE, ENCODER_FILE = "locator.onnx", "encoder.onnx"
@@ -20,10 +20,6 @@ CALIBRATION_FILE = "calibration.json"
 # Raise it when the code makes other templates or scores of the same files. Stores then encode again,
 # and a calibration for the old scores is refused.
 _RECIPE = b"2"
-
-
-class ModelError(ValueError):
-    """A model folder or a calibration cannot be used."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,16 +47,14 @@ class Calibration(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("thresholds must be positive, and rise as the false accept rates fall")
 
 
-def load_model(folder: Path, backend: str = "onnx", threads: int = 1) -> Model:
-    if backend not in BACKENDS:
-        raise ModelError(f"the backend must be one of {', '.join(BACKENDS)}, not {backend!r}")
-    if threads < 1:
-        raise ModelError("threads must be 1 or more")
+def load_model(folder: Path, runtime: Runtime | None = None) -> Model:
+    """The digest is the same in each runtime, since the weights are."""
+    runtime = runtime or Runtime()
     try:
         embeds = not (folder / ENCODER_FILE).exists() and (folder / EMBEDDER_FILE).exists()
         networks = (LOCATOR_FILE, EMBEDDER_FILE if embeds else ENCODER_FILE)
         digest = hashlib.sha256(_RECIPE + b"".join((folder / file).read_bytes() for file in (*networks, LATTICE_FILE)))
-        locator, encoder = (BACKENDS[backend](folder / file, threads) for file in networks)
+        locator, encoder = (runtime.load(folder / file) for file in networks)
         return Model(digest.hexdigest()[:16], locator, encoder, np.load(folder / LATTICE_FILE), embeds)
     except Exception as error:  # Each runtime has exceptions of its own, with no common base.
         raise ModelError(f"the model in {folder} does not load: {error}") from error

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from edgeiris_capture.geometry import Ellipse, invert, map_points
 
-ANGLES = np.linspace(0, 2 * np.pi, 720, endpoint=False)
+POINTS = 720
 places = st.floats(-500, 500)
 ellipses = st.builds(
     lambda x, y, major, aspect, angle: Ellipse(x, y, major, major * aspect, angle),
@@ -30,18 +30,23 @@ def assert_same(a, b):
 
 @given(ellipses)
 def test_an_ellipse_is_found_again_from_its_outline(ellipse):
-    assert_same(ellipse, Ellipse.around(ellipse.outline(ANGLES)))
+    assert_same(ellipse, Ellipse.around(ellipse.outline(POINTS)))
 
 
 @given(ellipses, affines)
 def test_mapping_an_ellipse_maps_its_points(ellipse, affine):
     mapped = ellipse.mapped(affine)
-    on_circle = (map_points(affine, ellipse.outline(ANGLES)) - (mapped.x, mapped.y)) @ np.linalg.inv(mapped.stretch)
+    on_circle = (map_points(affine, ellipse.outline(POINTS)) - (mapped.x, mapped.y)) @ np.linalg.inv(mapped.stretch)
     assert np.allclose(np.linalg.norm(on_circle, axis=1), 1, atol=1e-4)
     assert_same(ellipse, mapped.mapped(invert(affine)))
 
 
 @given(ellipses)
 def test_the_box_touches_the_outline(ellipse):
-    outline = ellipse.outline(ANGLES)
+    outline = ellipse.outline(POINTS)
     assert np.allclose(ellipse.box, [*outline.min(axis=0), *outline.max(axis=0)], atol=0.02)
+
+
+@given(ellipses)
+def test_to_circle_undoes_the_stretch(ellipse):
+    assert np.allclose(ellipse.to_circle @ ellipse.stretch, np.eye(2))

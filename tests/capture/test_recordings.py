@@ -46,9 +46,9 @@ def test_simulating_overwrites_nothing(recording):
 
 
 def test_replay_keeps_the_chosen_frames_with_the_eyes_interleaved(recording):
-    played = list(Replay(recording, False, Selection(gaze=[5], brightness=[11])).named_frames())
+    played = list(Replay(recording, False, Selection(gaze=[5], brightness=[11])).labelled_frames())
     assert [frame.eye for _, frame in played] == ["left", "right"] * 2
-    assert all("g5_b11" in name for name, _ in played)
+    assert all("g5_b11" in sample.name for sample, _ in played)
 
 
 def test_replay_at_the_recorded_rate_is_never_early(recording):
@@ -61,7 +61,7 @@ def test_replay_skips_and_counts_a_corrupt_frame(tmp_path, owner):
         write_png(tmp_path / name, owner[0])
     (tmp_path / "3.png").write_bytes(b"nonsense")
     replay = Replay(tmp_path, paced=False)
-    assert [name for name, _ in replay.named_frames()] == ["2.png", "10.png"]
+    assert [sample.name for sample, _ in replay.labelled_frames()] == ["2.png", "10.png"]
     assert replay.corrupt_frames == 1
 
 

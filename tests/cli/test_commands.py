@@ -44,10 +44,15 @@ def test_the_demo_accepts_the_owner_rejects_a_stranger_and_leaves_nothing(tmp_pa
     assert not list(tmp_path.iterdir())
 
 
-def test_a_client_imports_nothing_heavy():
-    code = "import sys, edgeiris.cli.main; from edgeiris import Client; print(*sys.modules)"
-    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
-    assert "zmq" in loaded and not {"numba", "cv2", "onnxruntime"} & set(loaded)
+@pytest.mark.parametrize(
+    ("line", "needed"), [("--help", set()), ("users", set()), ("verify ada later/0.png", {"numpy", "PIL"})]
+)
+def test_a_client_imports_nothing_heavy(line, needed, run, start, state, owner):
+    start().enroll("ada", owner)
+    command = [sys.executable, "-X", "importtime", "-m", "edgeiris", *line.split()]
+    done = subprocess.run(command, env=os.environ | {"EDGEIRIS_STATE": str(state)}, capture_output=True, check=True)
+    heavy = {"numba", "cv2", "onnxruntime", "ai_edge_litert", "numpy", "PIL"}
+    assert heavy & set(done.stderr.decode().split()) == needed
 
 
 def test_compare_exits_by_its_verdict(run):

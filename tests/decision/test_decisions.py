@@ -6,9 +6,8 @@ import pytest
 
 from benchmarks.harness import open_eye_frames
 from edgeiris.decision.attempt import STREAM_FRAMES, Attempt
-from edgeiris.decision.enrolment import MOST_VIEWS, EnrolmentError, View, choose_views
+from edgeiris.decision.enrolment import MOST_VIEWS, EnrolmentError, View, choose_views, view_of
 from edgeiris.decision.guide import Guide
-from edgeiris.decision.streams import view_of
 from edgeiris_capture.frame import Frame
 
 SECOND = 10**9

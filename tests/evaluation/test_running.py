@@ -88,7 +88,7 @@ def test_the_report_shows_in_a_browser_with_nothing_fetched_and_text_as_text(dat
     if not all(programs) and not os.environ.get("EDGEIRIS_REQUIRE_TOOLS"):
         pytest.skip("needs chromium and chromedriver")
     title = "<script>document.body.remove()</script>"
-    (tmp_path / "report.html").write_text(html_report(evaluation, dataset, title))
+    (tmp_path / "report.html").write_text(html_report(evaluation, dataset, title, Recognizer()))
     options = webdriver.ChromeOptions()
     options.binary_location = programs[0]
     flags = [

@@ -4,7 +4,7 @@ import pytest
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
 from edgeiris_models.bundle import ENCODER_FILE, SHIPPED, load_model  # noqa: E402
-from edgeiris_models.runtimes import BACKENDS  # noqa: E402
+from edgeiris_models.runtimes import Runtime  # noqa: E402
 from tools import export, shards, train_encoder, train_locator, training  # noqa: E402
 from tools.networks import Encoder  # noqa: E402
 from tools.weights import load_exported  # noqa: E402
@@ -47,6 +47,10 @@ def test_both_networks_export_to_int8_close_to_float(tmp_path):
         export.main(tmp_path / "locator", tmp_path / "encoder", tmp_path / folder, int8)
     for name, side in (("locator", 96), ("encoder", 128)):
         crop = np.random.default_rng(0).normal(size=(side, side)).astype(np.float32)
-        exact, rounded = (BACKENDS["onnx"](tmp_path / folder / f"{name}.onnx", 1)(crop) for folder in ("float", "int8"))
+        exact, rounded = (
+            Runtime("onnx").load(tmp_path / folder / f"{name}.onnx")(crop) for folder in ("float", "int8")
+        )
         assert np.corrcoef(exact.ravel(), rounded.ravel())[0, 1] > 0.95
+        lite = Runtime("litert").load(tmp_path / "int8" / f"{name}.onnx")(crop)
+        assert np.corrcoef(lite.ravel(), rounded.ravel())[0, 1] > 0.99
         assert b"networks.py" not in (tmp_path / "int8" / f"{name}.onnx").read_bytes()

@@ -10,9 +10,8 @@ from edgeiris_capture.geometry import invert, map_points
 
 def polar_strip(frame: Grey, location: Location, rows: int, columns: int) -> tuple[Floats, Floats]:
     """Log intensity, and the share that shows bare iris. Rows run outwards from the pupil."""
-    angles = np.arange(columns) * (2 * np.pi / columns)
     outwards = (np.arange(rows)[:, None, None] + 0.5) / rows
-    points = location.pupil.outline(angles) * (1 - outwards) + location.iris.outline(angles) * outwards
+    points = location.pupil.outline(columns) * (1 - outwards) + location.iris.outline(columns) * outwards
     blur = max(np.pi * location.iris.major / columns / 2, 0.3)  # so that sampling does not alias
     smooth = cv2.GaussianBlur(frame.astype(np.float32), (0, 0), blur)
     strip = cv2.remap(smooth, *_planes(points), cv2.INTER_LINEAR)

@@ -11,7 +11,8 @@ import numpy as np
 import torch
 
 from edgeiris.evaluation.labels import Split, take_split
-from edgeiris.recognition.crop import EMBEDDER_SIZE, Pyramid, box_view, standardised
+from edgeiris.recognition.contrast import standardised
+from edgeiris.recognition.crop import EMBEDDER_SIZE, Pyramid, box_view
 from edgeiris.recognition.locate import Location
 from edgeiris_capture.arrays import Floats, Grey
 from edgeiris_capture.dataset import Dataset, load_dataset

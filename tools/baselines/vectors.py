@@ -14,7 +14,7 @@ from edgeiris.recognition.embed import rounded, score_vectors
 from edgeiris.recognition.locate import Location
 from edgeiris_capture.arrays import Floats, Grey, Integers
 from edgeiris_capture.errors import InputError
-from edgeiris_models.runtimes import BACKENDS
+from edgeiris_models.runtimes import Runtime
 from tools.baselines.strip import polar_strip
 from tools.identities import locate_iris
 from tools.shards import pack_input, unpack_input
@@ -28,7 +28,7 @@ class VectorMethod:
         if not path.is_file():
             raise InputError(f"{path}: no such file")
         self.model = f"{path.stem} {hashlib.sha256(path.read_bytes() + settings).hexdigest()[:16]}"
-        self._network, self._prepare = BACKENDS["onnx"](path, 1), prepare
+        self._network, self._prepare = Runtime("onnx").load(path), prepare
 
     def read(self, frame: Grey, gate: bool) -> SimpleNamespace:
         location = locate_iris(frame)

@@ -1,6 +1,5 @@
-"""A simulated person in the headset: how their eyes follow a prompt, blink, and answer to light."""
+"""A simulated person in the headset, at one instant."""
 
-import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -12,6 +11,7 @@ from edgeiris_capture.synthetic.anatomy import Anatomy, draw_anatomy
 from edgeiris_capture.synthetic.headset import Rig, wear_headset
 from edgeiris_capture.synthetic.scene import Pose, Scene
 
+PUPIL_GAIN = 9  # A pupil uses 1 / (1 + PUPIL_GAIN * brightness²) of its range.
 _SLIP_MM = 0.15  # of the headset on the face
 _BLINK_SHARE = 0.12  # of the time, with the lids on their way included
 _SACCADE_SHARE = 0.1
@@ -27,6 +27,7 @@ class Moment:
     brightness: float  # that the pupils have settled to
     openness: float = 1.0
     motion_px: float = 0.0
+    pupil_scale: float = 1.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,20 +39,22 @@ class Wearing:
     pupil_range: tuple[float, float]  # radii, in the brightest and the darkest light
     squint: float
 
-    def scene(self, eye: Eye, moment: Moment, rng: np.random.Generator) -> Scene:
+    def scene(self, eye: Eye, moment: Moment, rng: np.random.Generator, unrest: float = 1.0) -> Scene:
+        """`unrest` scales what differs by chance between two instants. It is small for neighbours in a stream."""
         rig, (narrow, wide) = self.rigs[eye], self.pupil_range
+        settled = (narrow + (wide - narrow) / (1 + PUPIL_GAIN * moment.brightness**2)) * moment.pupil_scale
         pose = Pose(
             yaw=moment.right_degrees * (1 if eye == "left" else -1),
             pitch=moment.up_degrees,
-            torsion=rng.normal(0, 0.7),
-            pupil_radius=(narrow + (wide - narrow) / (1 + 9 * moment.brightness**2)) * rng.lognormal(0, 0.03),
+            torsion=rng.normal(0, 0.7 * unrest),
+            pupil_radius=settled * rng.lognormal(0, 0.03 * unrest),
             openness=moment.openness * (1 - self.squint * moment.brightness),
         )
         lighting = replace(rig.lighting, iris_level=rig.lighting.iris_level * (0.9 + 0.2 * moment.brightness))
         sensor = replace(
             rig.sensor, motion_px=moment.motion_px, motion_angle=rng.uniform(0, 180), seed=int(rng.integers(1 << 62))
         )
-        slipped = replace(rig.camera, position=rig.camera.position + rng.normal(0, _SLIP_MM, 3))
+        slipped = replace(rig.camera, position=rig.camera.position + rng.normal(0, _SLIP_MM * unrest, 3))
         return Scene(self.anatomy[eye], pose, slipped, lighting, sensor)
 
 
@@ -85,44 +88,3 @@ def looking_at(prompt: Prompt, rng: np.random.Generator) -> Moment:
     if event < _BLINK_SHARE + _SACCADE_SHARE:
         return replace(moment, motion_px=rng.uniform(5, 17))
     return moment
-
-
-class Attention:
-    """Eyes over time. They follow a prompt after a delay, and wander when there is none."""
-
-    _REACTION_S = 0.2
-    _PUPIL_S = 0.4
-    _BLINK_S = 0.25
-
-    def __init__(self, rng: np.random.Generator) -> None:
-        self._rng = rng
-        self._clock, self._next_move = 0.0, 0.0
-        self._blink_at = rng.uniform(-self._BLINK_S, 3)
-        self._prompt: Prompt | None = None
-        self._light = rng.uniform(0, 1)
-        self._moment = Moment(0, 0, self._light)
-
-    def show(self, prompt: Prompt) -> None:
-        if prompt != self._prompt:
-            self._prompt, self._next_move = prompt, self._clock + self._REACTION_S
-
-    def advance(self, seconds: float) -> Moment:
-        rng, moment, motion = self._rng, self._moment, 0.0
-        right, up = moment.right_degrees, moment.up_degrees
-        if self._clock >= self._next_move:
-            if self._prompt is None:
-                right, up = rng.uniform((-17, -13), (17, 13))
-            else:
-                right, up = rng.normal((self._prompt.right_degrees, self._prompt.up_degrees), 0.8)
-                self._light = self._prompt.brightness
-            if self._clock:
-                motion = 0.6 * math.hypot(right - moment.right_degrees, up - moment.up_degrees)
-            self._next_move = self._clock + rng.uniform(0.25, 0.7)
-        phase = (self._clock - self._blink_at) / self._BLINK_S
-        if phase > 1:
-            self._blink_at = self._clock + rng.uniform(1, 4)
-        openness = max(1 - 1.4 * math.sin(math.pi * phase), 0) if 0 < phase < 1 else 1.0
-        brightness = moment.brightness + (self._light - moment.brightness) * min(seconds / self._PUPIL_S, 1)
-        self._clock += seconds
-        self._moment = Moment(right, up, brightness, openness, motion)
-        return self._moment

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from edgeiris_capture.arrays import Grey
-from edgeiris_capture.dataset import MANIFEST, SCORE_COLUMNS
+from edgeiris_capture.dataset import MANIFEST, SCORE_COLUMNS, grid_name
 from edgeiris_capture.errors import InputError
 from edgeiris_capture.images import encode_png
 from edgeiris_capture.parallel import parallel_map
@@ -41,8 +41,7 @@ def write_grid(folder: Path, grid: Grid, photograph: Photograph = render) -> dic
 def _write_shot(folder: Path, photograph: Photograph, shot: Shot) -> dict[str, object]:
     scene = shot.scene()
     image, truth = photograph(scene)
-    stem = f"w{shot.wearing}_g{shot.gaze}_b{shot.brightness:02}_{shot.index}"
-    name = f"{shot.subject:03}/{shot.eye[0].upper()}/{stem}.png"
+    name = grid_name(f"{shot.subject:03}", shot.eye, shot.gaze, shot.brightness, shot.index, shot.wearing)
     (folder / name).parent.mkdir(parents=True, exist_ok=True)
     (folder / name).write_bytes(encode_png(image))
 

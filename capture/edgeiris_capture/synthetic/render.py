@@ -145,6 +145,6 @@ def _slope(scene: Scene, position: Floats) -> tuple[float, float]:
 
 def _inside(ellipse: Ellipse, height: int, width: int) -> Floats:
     mask = np.zeros((height, width), np.uint8)
-    outline = ellipse.outline(np.linspace(0, 2 * np.pi, 64, endpoint=False))
+    outline = ellipse.outline(64)
     cv2.fillConvexPoly(mask, np.round(outline * 16).astype(np.int32), (1,), shift=4)
     return mask.view(bool)

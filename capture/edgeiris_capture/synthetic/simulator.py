@@ -1,5 +1,6 @@
 """The simulated headset: as a stream, and as the grid of gaze points and brightness levels."""
 
+import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, product
@@ -10,13 +11,15 @@ from edgeiris_capture.errors import InputError
 from edgeiris_capture.frame import BOTH_EYES, Eye, Frame
 from edgeiris_capture.gaze import BRIGHTNESS_LEVELS, GAZE_POINTS, Prompt
 from edgeiris_capture.source import Frames, Source
-from edgeiris_capture.synthetic.behaviour import Attention, looking_at, put_on_headset
+from edgeiris_capture.synthetic.attention import Attention
+from edgeiris_capture.synthetic.behaviour import looking_at, put_on_headset
 from edgeiris_capture.synthetic.render import render
 from edgeiris_capture.synthetic.scene import Scene
 
 FRAMES_PER_LEVEL = 5
 _STREAM_HZ = 15  # what one core renders for two eyes, with time to spare
 _GRID_HZ = 90
+_UNREST = 0.05
 
 
 class Simulator(Source):
@@ -24,20 +27,28 @@ class Simulator(Source):
 
     kind = "simulator"
 
-    def __init__(self, subject: int = 1, seed: int = 0, wearing: int = 0) -> None:
+    def __init__(self, subject: int = 1, seed: int = 0, wearing: int = 0, rate_hz: float = _STREAM_HZ) -> None:
         self.subject = subject
-        self._seed, self._wearing = seed, wearing
+        self._seed, self._wearing, self._rate_hz = seed, wearing, rate_hz
         self._attention: Attention | None = None
 
     def frames(self) -> Frames:
+        for eye, timestamp_ns, scene in self.scenes():
+            if self.throttle.admits(eye, timestamp_ns):
+                yield Frame(render(scene)[0], eye, timestamp_ns)
+            elif self.throttle.interval_ns:  # Otherwise it runs as fast as it is read.
+                time.sleep(1 / self._rate_hz / len(BOTH_EYES))
+
+    def scenes(self) -> Iterator[tuple[Eye, int, Scene]]:
+        """What `frames` renders, with each one's timestamp."""
         self._wearing += 1
         wearing = put_on_headset(self._seed, self.subject, self._wearing)
         rng = np.random.default_rng([self._seed, self.subject, 2, self._wearing])
         self._attention = attention = Attention(rng)
         for tick in count():
-            moment = attention.advance(1 / _STREAM_HZ)
+            moment = attention.advance(1 / self._rate_hz)
             for eye in BOTH_EYES:
-                yield Frame(render(wearing.scene(eye, moment, rng))[0], eye, tick * 10**9 // _STREAM_HZ)
+                yield eye, round(tick * 1e9 / self._rate_hz), wearing.scene(eye, moment, rng, _UNREST)
 
     def warm_up(self) -> None:
         render(next(iter(Grid(seed=self._seed))).scene())
