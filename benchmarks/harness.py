@@ -10,6 +10,7 @@ from functools import cache
 from itertools import islice
 from pathlib import Path
 
+import psutil
 import zmq
 
 from edgeiris import Client, ServiceError
@@ -76,15 +77,12 @@ class Daemon:
 
     @property
     def resident_mb(self) -> float:
-        return int(self._proc("statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
+        return psutil.Process(self.process.pid).memory_info().rss / 2**20
 
     @property
     def descriptors(self) -> int:
-        return len(list(self._proc("fd").iterdir()))
+        return psutil.Process(self.process.pid).num_fds()
 
     @property
     def cpu_seconds(self) -> float:
-        return sum(int(path.read_text().split()[0]) for path in self._proc("task").glob("*/schedstat")) / 1e9
-
-    def _proc(self, name: str) -> Path:
-        return Path(f"/proc/{self.process.pid}/{name}")
+        return sum(psutil.Process(self.process.pid).cpu_times()[:2])

@@ -15,7 +15,8 @@ from benchmarks.spoofs import INTERVAL_NS, Print, Splice
 from benchmarks.suite import TEST_SEED
 from benchmarks.wearers import challenge, enrol, new_attempt, recognizer, verify
 from edgeiris.decision.attempt import Irises
-from edgeiris.decision.enrolment import EnrolmentError
+from edgeiris.decision.enrolment import MOST_VIEWS, EnrolmentError, irises_of
+from edgeiris.decision.streams import gather_views
 from edgeiris.decision.verification import Verification
 from edgeiris_capture.frame import Frame
 from edgeiris_capture.parallel import parallel_map
@@ -62,6 +63,8 @@ def _wearing(wearer: Simulator, irises: Irises, seed: int, number: int) -> Itera
     }
     for who, spoof in spoofs.items():
         yield _row(who, challenge(new_attempt(irises), spoof.frames(), spoof.show, rng))
+    alone = list(spoofs.values())[number % 3]
+    yield _row("still or print, with no challenge", verify(new_attempt(irises), alone.frames()))
 
 
 def _person(seed: int, subject: int) -> list[Row]:
@@ -79,15 +82,16 @@ def textured_clips(data: Path) -> list[Path]:
 
 
 def clip_rows(clip: Path, starts: int = _STARTS_A_CLIP) -> list[Row]:
-    """The passive check from evenly spread moments, and on a print of each. That moment's own frame is enrolled."""
+    """The passive check from evenly spread moments, and on a print of each. The clip itself is enrolled."""
     frames, rows = list(Replay(clip, paced=False).frames()), []
+    views = gather_views(frames[:: len(frames) // 30], lambda frame: recognizer().read(frame.image), None)
+    irises = irises_of((view.eye, view.template) for view in views[:: len(views) // MOST_VIEWS + 1])
     for start in np.linspace(0, 0.8 * len(frames), starts, dtype=int).tolist():
         first = frames[start]
-        if template := recognizer().read(first.image).template:
-            rest = (replace(each, timestamp_ns=each.timestamp_ns - first.timestamp_ns) for each in frames[start:])
-            moved = Print(first.image, start, shake=0.01, tilt=0.01).frames()
-            for who, shown in ((f"real clip, {clip.parent.name}", rest), ("print of a real frame", moved)):
-                rows.append(_row(who, verify(new_attempt({"unknown": [template]}), shown)))
+        rest = (replace(each, timestamp_ns=each.timestamp_ns - first.timestamp_ns) for each in frames[start:])
+        moved = Print(first.image, start, shake=0.01, tilt=0.01).frames()
+        for who, shown in ((f"real clip, {clip.parent.name}", rest), ("print of a real frame", moved)):
+            rows.append(_row(who, verify(new_attempt(irises), shown)))
     return rows
 
 

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
 
 import numpy as np
@@ -39,10 +39,10 @@ class _Inbox:
             self.error = self.error or error
             self.changed.notify_all()
 
-    def drain(self) -> Generator[Frame | None, None, None]:
+    def drain(self, patience: Callable[[], float]) -> Generator[Frame | None, None, None]:
         while True:
             with self.changed:
-                self.changed.wait_for(lambda: self.frames or self.error or not self.readers, _TICK_SECONDS)
+                self.changed.wait_for(lambda: self.frames or self.error or not self.readers, patience())
                 if self.error:
                     raise self.error
                 if not self.frames and not self.readers:
@@ -80,6 +80,7 @@ class CameraRig:
     def __init__(self, sources: Mapping[Source, Mapping[Eye, Mount]]) -> None:
         self._mounts = sources
         self._owners = {source: threading.Lock() for source in sources}
+        self._patience = _TICK_SECONDS
         self.kind = "+".join(sorted({source.kind for source in sources}))
         self.timed = all(source.timed for source in sources)
 
@@ -96,7 +97,11 @@ class CameraRig:
             source.show(prompt)
 
     def throttle(self, interval_ns: int) -> None:
-        """Between two decoded frames of all sources together. 0 decodes every frame."""
+        """Between two decoded frames of all sources together. 0 decodes every frame.
+
+        With an interval, `watch` does not wait for a frame: its caller looks in now and then.
+        """
+        self._patience = 0 if interval_ns else _TICK_SECONDS
         for source in self._mounts:
             source.throttle.set(interval_ns * len(self._mounts))
 
@@ -106,7 +111,7 @@ class CameraRig:
         for source in self._mounts:
             threading.Thread(target=self._read, args=(source, inbox), name="camera", daemon=True).start()
         with closing(inbox):
-            yield from inbox.drain()
+            yield from inbox.drain(lambda: self._patience)
 
     def wait_until_released(self) -> None:
         for owner in self._owners.values():

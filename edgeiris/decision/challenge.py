@@ -3,13 +3,7 @@
 import random
 from collections.abc import Sequence
 
-from edgeiris.decision.response import (
-    LEAST_REACTION_NS,
-    Step,
-    gaze_follows,
-    has_arrived,
-    pupil_answers,
-)
+from edgeiris.decision.response import Step, gaze_follows, has_arrived, pupil_answers
 from edgeiris.decision.witness import Sighting
 from edgeiris_capture.gaze import Prompt
 
@@ -17,20 +11,20 @@ USUAL_STEPS, MOST_STEPS = 5, 7  # The last two are a second chance, in which one
 _FIELD_DEGREES = (14.0, 10.0)
 _JUMP_DEGREES = (10.0, 20.0)
 _LEAST_APART_DEGREES = 5.0
-_DIM, _BRIGHTENING = (0.05, 0.15), (0.35, 0.42)  # twice, and never back, so that nothing flashes
-_HOLD_NS = 100_000_000  # at most, once the eye has arrived
+_DIM, _BRIGHTENING = (0.02, 0.1), (0.35, 0.45)
+_BRIGHTER_STEPS = (2, 3)  # The pupil has had time to widen. It never gets darker again, so nothing flashes.
+_MOST_UNANSWERED = 2
 _ANSWER_NS = 1_000_000_000
 _SHOWING_NS = 2_000_000_000
 
 
 class Challenge:
     def __init__(self, rng: random.Random | None = None) -> None:
-        self._rng = rng or random.SystemRandom()
-        self._prompts = _draw_prompts(self._rng)
+        self._prompts = _draw_prompts(rng or random.SystemRandom())
         self._steps: list[Step] = []  # those that have been shown
         self.number = 0  # of the step that the app is to show
         self._asked_ns: int | None = None
-        self._next_ns: int | None = None
+        self._unanswered = 0
         self.finished = self.not_shown = False
         self.passed: list[str] = []  # "gaze" and "pupil"
 
@@ -56,9 +50,10 @@ class Challenge:
             self._asked_ns = now_ns
         if self.waits_for_app:
             self.finished = self.not_shown = now_ns - self._asked_ns > _SHOWING_NS
-        elif self._next_ns is None and has_arrived(self._steps, sightings):
-            self._next_ns = now_ns + self._rng.randrange(_HOLD_NS) - LEAST_REACTION_NS // 2
-        if not self.waits_for_app and now_ns >= min(self._next_ns or 2**63, self._steps[-1].shown_ns + _ANSWER_NS):
+        elif has_arrived(self._steps, sightings):
+            self._end_step(now_ns, users)
+        elif now_ns - self._steps[-1].shown_ns >= _ANSWER_NS:
+            self._unanswered += 1
             self._end_step(now_ns, users)
 
     def _end_step(self, now_ns: int, users: Sequence[Sighting]) -> None:
@@ -71,9 +66,9 @@ class Challenge:
                     "pupil": pupil_answers(self._steps, own),
                 }
                 self.passed = max(self.passed, [name for name, holds in checks.items() if holds], key=len)
-        self.finished = len(self.passed) == 2 or done == MOST_STEPS
+        self.finished = len(self.passed) == 2 or done == MOST_STEPS or self._unanswered > _MOST_UNANSWERED
         if not self.finished:
-            self.number, self._asked_ns, self._next_ns = done, now_ns, None
+            self.number, self._asked_ns = done, now_ns
 
 
 def _draw_prompts(rng: random.Random) -> list[Prompt]:
@@ -83,8 +78,8 @@ def _draw_prompts(rng: random.Random) -> list[Prompt]:
         apart = all(abs(target - other) >= _LEAST_APART_DEGREES for other in targets)
         if not targets or (apart and _JUMP_DEGREES[0] <= abs(target - targets[-1]) <= _JUMP_DEGREES[1]):
             targets.append(target)
-    brightness, first_rise, prompts = rng.uniform(*_DIM), rng.choice((1, 2)), []
+    brightness, prompts = rng.uniform(*_DIM), []
     for number, target in enumerate(targets):
-        brightness += rng.uniform(*_BRIGHTENING) * (number - first_rise in (0, 1))
+        brightness += rng.uniform(*_BRIGHTENING) * (number in _BRIGHTER_STEPS)
         prompts.append(Prompt(0, target.real, target.imag, round(brightness, 2)))
     return prompts

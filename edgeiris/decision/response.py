@@ -15,14 +15,14 @@ from edgeiris.decision.witness import Sighting
 from edgeiris_capture.arrays import Floats
 from edgeiris_capture.gaze import Prompt
 
-LEAST_REACTION_NS = 80_000_000  # Until then the eye is still on the last target.
-_RADII_PER_DEGREE = 0.03
+_LEAST_REACTION_NS = 80_000_000  # Until then the eye is still on the last target.
+_RADII_PER_DEGREE = 0.033
 _SCALES = (0.7, 1.35)
 _MOST_ERROR_DEGREES = 1.9  # root mean square
 _STEADY_DEGREES, _STEADY_NS = 1.5, 50_000_000
 _FIXATION_NS = 110_000_000
 _FIRST_LOOK_NS = 450_000_000  # Nobody knows how far the eye has to go to the first target.
-_REFLEX_NS, _NARROWED_NS = 200_000_000, 600_000_000
+_WIDEST_NS, _NARROWED_NS, _LAST_NS = (-100_000_000, 450_000_000), 700_000_000, 300_000_000
 _LEAST_NARROWING = 0.06
 
 
@@ -40,7 +40,7 @@ def has_arrived(steps: Sequence[Step], sightings: Sequence[Sighting]) -> bool:
     """Whether an eye has gone about far enough for the last step, and rests."""
     if not sightings:
         return False
-    now, since_ns = sightings[-1], steps[-1].shown_ns + LEAST_REACTION_NS
+    now, since_ns = sightings[-1], steps[-1].shown_ns + _LEAST_REACTION_NS
     own = [each for each in sightings if each.view.eye == now.view.eye]
     resting = [each for each in own if since_ns < each.timestamp_ns <= now.timestamp_ns - _STEADY_NS]
     if not resting or abs(_turn(resting[-1], now)) > _STEADY_DEGREES:
@@ -52,10 +52,10 @@ def has_arrived(steps: Sequence[Step], sightings: Sequence[Sighting]) -> bool:
 
 
 def gaze_follows(steps: Sequence[Step], sightings: Sequence[Sighting], may_miss_one: bool) -> bool:
-    ends = [*(step.shown_ns + LEAST_REACTION_NS for step in steps[1:]), 2**63]
+    ends = [*(step.shown_ns + _LEAST_REACTION_NS for step in steps[1:]), 2**63]
     fixations = {}
     for step, end_ns in zip(steps, ends, strict=True):
-        during = [each for each in sightings if step.shown_ns + LEAST_REACTION_NS < each.timestamp_ns <= end_ns]
+        during = [each for each in sightings if step.shown_ns + _LEAST_REACTION_NS < each.timestamp_ns <= end_ns]
         if during:
             fixations[step] = [each for each in during if each.timestamp_ns > during[-1].timestamp_ns - _FIXATION_NS]
     if not fixations:
@@ -69,11 +69,11 @@ def gaze_follows(steps: Sequence[Step], sightings: Sequence[Sighting], may_miss_
 
 
 def pupil_answers(steps: Sequence[Step], sightings: Sequence[Sighting]) -> bool:
-    """It is narrower well after the screen brightens than it was then."""
+    """It ends narrower than it was when the screen began to brighten, before the reflex could set in."""
     rise_ns = next(step.shown_ns for step in steps if step.prompt.brightness > steps[0].prompt.brightness)
     widths = [(each.timestamp_ns - rise_ns, each.pupil.major / each.iris.major) for each in sightings]
-    before = [width for since_ns, width in widths if -2 * _REFLEX_NS < since_ns < _REFLEX_NS]
-    after = [width for since_ns, width in widths if since_ns > _NARROWED_NS]
+    before = [width for since_ns, width in widths if _WIDEST_NS[0] < since_ns < _WIDEST_NS[1]]
+    after = [width for since_ns, width in widths if since_ns > max(_NARROWED_NS, widths[-1][0] - _LAST_NS)]
     return bool(before) and len(after) > 1 and median(after) < (1 - _LEAST_NARROWING) * median(before)
 
 

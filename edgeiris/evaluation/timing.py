@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from edgeiris_capture.errors import InputError
 from edgeiris_capture.frame import Eye, Frame
 
 Clip = Mapping[Eye, Sequence[Grey]]  # each eye's frames, in order
+_Item = TypeVar("_Item")
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,6 +46,12 @@ def seconds_of(work: Callable[..., object], *arguments: object) -> float:
     return time.perf_counter() - started
 
 
+def forth_and_back(clip: Sequence[_Item], tick: int) -> _Item:
+    """So that a short clip plays for long, without a jump."""
+    place = tick % (2 * len(clip))
+    return clip[min(place, 2 * len(clip) - 1 - place)]
+
+
 def time_stages(recognizer: Recognizer, frames: Sequence[Grey], runs: int) -> dict[str, Timing]:
     """Over the frames that give a template: refused ones are cheaper, and would flatter the figures."""
     usable = [(frame, template) for frame in frames if (template := recognizer.read(frame).template)]
@@ -67,7 +75,7 @@ def time_stages(recognizer: Recognizer, frames: Sequence[Grey], runs: int) -> di
 
 
 def time_stream(recognizer: Recognizer, clip: Clip, rate_hz: float, seconds: float) -> Stream:
-    """Plays the clip forth and back in real time. As in the daemon, a frame is dropped once its successor has come."""
+    """Plays the clip in real time. As in the daemon, a frame is dropped once its successor has come."""
     tracker, ticks, dropped = Tracker(recognizer), max(round(rate_hz * seconds), 1), 0
     reads: dict[str, list[float]] = defaultdict(list)
     started, cpu_before = time.perf_counter(), time.process_time()
@@ -77,8 +85,7 @@ def time_stream(recognizer: Recognizer, clip: Clip, rate_hz: float, seconds: flo
             if (now := time.perf_counter()) > started + (tick + 1) / rate_hz:
                 dropped += 1
                 continue
-            place = tick % (2 * len(images))
-            reading = tracker.read(Frame(images[min(place, 2 * len(images) - 1 - place)], eye, 0))
+            reading = tracker.read(Frame(forth_and_back(images, tick), eye, 0))
             reads["tracked" if reading.template else "refused"].append(time.perf_counter() - now)
     core_share = (time.process_time() - cpu_before) / max(ticks / rate_hz, time.perf_counter() - started)
     timings = {kind: Timing.of(times) for kind, times in sorted(reads.items(), reverse=True)}

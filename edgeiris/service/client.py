@@ -9,7 +9,7 @@ from typing import Literal, TypeVar
 
 import msgspec
 
-from edgeiris.service import protocol, signing
+from edgeiris.service import protocol
 from edgeiris.service.connection import Line, OnProgress, Remote
 from edgeiris.service.protocol import VERSION, Decision, PushedFrame, Reply, Request, ServiceError
 from edgeiris_capture.arrays import Grey
@@ -130,6 +130,8 @@ class Client:
         on_progress: OnProgress | None,
         cancel: threading.Event | None,
     ) -> Decision:
+        from edgeiris.service import signing  # Administration starts without cryptography.
+
         request = _checked(request)
         parts = self._ask(request, protocol.Signed, pixels, on_progress, cancel)[1]
         return signing.check(self._signing_key(), parts, request, self._max_far)

@@ -32,12 +32,15 @@ class Remote:
     secret_key: str = field(repr=False)  # this client's, from zmq.curve_keypair()
 
 
+_Connection = tuple[Socket, ExitStack]  # Closing the stack closes the socket.
+
+
 class Line:
     """To one of the daemon's sockets. A connection is used again only after a request that ended well."""
 
     def __init__(self, target: Path | Remote, timeout: float) -> None:
         self._target, self._timeout = target, timeout
-        self._idle: dict[int, tuple[Socket, ExitStack]] = {}  # by process: a fork must not use its parent's
+        self._idle: dict[int, _Connection] = {}  # by process: a fork must not use its parent's
         weakref.finalize(self, _hang_up, self._idle)
 
     def __reduce__(self) -> tuple[type["Line"], tuple[Path | Remote, float]]:
@@ -50,22 +53,26 @@ class Line:
         on_progress: OnProgress | None,
         cancel: threading.Event | None,
     ) -> tuple[Reply, list[bytes]]:
-        with ExitStack() as stack:
-            socket = None
-            if idle := self._idle.pop(os.getpid(), None):
-                socket = idle[0]
-                stack.push(idle[1])
-            if socket is None or not socket.poll(0, zmq.POLLOUT):
-                stack.close()
-                socket = stack.enter_context(_connect(self._target, self._timeout))
+        connection = socket, closer = self._connection()
+        try:
             answer = _exchange(socket, request, pixels, self._timeout, on_progress, cancel)
-            kept = socket, stack.pop_all()
-        if self._idle.setdefault(os.getpid(), kept) is not kept:  # Another thread was quicker.
-            kept[1].close()
+        except BaseException:
+            closer.close()
+            raise
+        if self._idle.setdefault(os.getpid(), connection) is not connection:  # Another thread was quicker.
+            closer.close()
         return answer
 
+    def _connection(self) -> _Connection:
+        if idle := self._idle.pop(os.getpid(), None):
+            if idle[0].poll(0, zmq.POLLOUT):
+                return idle
+            idle[1].close()
+        closer = ExitStack()
+        return closer.enter_context(_connect(self._target, self._timeout)), closer
 
-def _hang_up(idle: dict[int, tuple[Socket, ExitStack]]) -> None:
+
+def _hang_up(idle: dict[int, _Connection]) -> None:
     if connection := idle.pop(os.getpid(), None):
         connection[1].close()
 
@@ -132,7 +139,7 @@ def _exchange(
 
 def _send(socket: Socket, parts: Sequence[bytes | memoryview]) -> None:
     try:
-        socket.send_multipart(parts, zmq.DONTWAIT)
+        socket.send_multipart(parts, zmq.DONTWAIT, copy=False)
     except zmq.Again:
         raise _gone() from None
 

@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Generator
 
 from edgeiris.decision.presence import GONE_NS, INTERVAL_NS, Change, Presence, Wearer
+from edgeiris.decision.tracking import Tracker
 from edgeiris.recognition.recognizer import Recognizer
 from edgeiris_capture.errors import InputError
 from edgeiris_capture.frame import Frame
@@ -15,7 +16,6 @@ from edgeiris_capture.throttle import Throttle
 
 _log = logging.getLogger(__name__)
 _REOPEN_NS = 1_000_000_000
-_IDLE_SECONDS = 0.05
 
 
 def now_ns() -> int:
@@ -27,7 +27,7 @@ class Lookout:
     """For the worker's thread, except `wearer` and `report`."""
 
     def __init__(self, rig: CameraRig, recognizer: Recognizer, on_change: Callable[[Change], None]) -> None:
-        self._rig, self._recognizer, self._on_change = rig, recognizer, on_change
+        self._rig, self._tracker, self._on_change = rig, Tracker(recognizer), on_change
         self.presence = Presence(recognizer)
         self._stream: Generator[Frame | None, None, None] | None = None
         self._reopen_ns = self._polled_ns = 0
@@ -47,10 +47,9 @@ class Lookout:
             self._on_change(change)
 
     def look(self) -> None:
-        """Between jobs. It returns within a moment."""
+        """Between jobs. It does not wait."""
         self._heed_reports()
         if not self._reported_worn or (self._stream is None and now_ns() < self._reopen_ns):
-            time.sleep(_IDLE_SECONDS)
             return
         self._rig.throttle(INTERVAL_NS)
         try:
@@ -113,4 +112,4 @@ class Lookout:
 
     def _see(self, frame: Frame) -> None:
         if not self._was_off.is_set():
-            self.announce(self.presence.see(frame, self._recognizer.read(frame.image), now_ns()))
+            self.announce(self.presence.see(frame, self._tracker.read(frame), now_ns()))

@@ -26,6 +26,7 @@ from edgeiris_capture.rig import CameraRig
 
 _log = logging.getLogger(__name__)
 ENROLMENT_SECONDS = 60
+IDLE_SECONDS, _LOOK_SECONDS = 1.0, 0.07
 
 
 class Operations:
@@ -82,13 +83,13 @@ class Operations:
         if self._wearers:
             self._wearers.lookout.close()
 
-    def tidy(self) -> bool:
-        """One small piece of background work. Returns whether there may be more."""
+    def tidy(self) -> float:
+        """One small piece of background work. Returns the seconds until the next."""
         self._lockout.note_served_waits()
         self._store.finish_erasing()
         if self._wearers:
             self._wearers.step(self._decider)
-        return self._roster.reencode_one() or bool(self._wearers)
+        return 0 if self._roster.reencode_one() else _LOOK_SECONDS if self._wearers else IDLE_SECONDS
 
     def run(self, job: Job) -> Answer:
         request = job.request

@@ -114,7 +114,7 @@ class Store:
             return enrolment_id, regions, []
 
     def enrol(self, user: str, regions: Items, templates: Items) -> str:
-        """Replaces any earlier enrolment and what it learnt, and keeps its failure count. Returns the new enrolment's id."""
+        """Replaces any earlier enrolment and what it learnt, and keeps its failure count. Returns the new id."""
         enrolment_id = secrets.token_hex(16)
         with self._transaction():
             self._db.execute(

@@ -8,11 +8,10 @@ import time
 import traceback
 
 from edgeiris.service.job import Answer, Job
-from edgeiris.service.operations import ENROLMENT_SECONDS, Operations
+from edgeiris.service.operations import ENROLMENT_SECONDS, IDLE_SECONDS, Operations
 from edgeiris.service.protocol import AppRequest, Error, ServiceError, op_of
 
 _log = logging.getLogger(__name__)
-_TIDY_SECONDS = 1.0
 _STUCK_SECONDS = 2 * ENROLMENT_SECONDS
 _STOP_SECONDS = 10
 
@@ -40,26 +39,26 @@ class Worker:
         self._thread.join(_STOP_SECONDS)
 
     def _run(self) -> None:
-        more = True
+        tidy_at = 0.0
         while True:
             self._last_turn = time.monotonic()
+            if self._last_turn >= tidy_at:  # Even under a flood of requests, or presence would go blind.
+                tidy_at = self._tidy() + time.monotonic()
             try:
-                job = self._queue.get(timeout=0 if more else _TIDY_SECONDS)[2]
+                job = self._queue.get(timeout=max(tidy_at - time.monotonic(), 0))[2]
             except queue.Empty:
-                more = self._tidy()
                 continue
             if job is None:
                 return
             job.report(job, self._answer(job))
-            more = True
             del job  # Pushed frames must not linger while the daemon idles.
 
-    def _tidy(self) -> bool:
+    def _tidy(self) -> float:
         try:
             return self._operations.tidy()
         except Exception as error:
             _log.error("background work failed: %s", _described(error))
-            return False
+            return IDLE_SECONDS
 
     def _answer(self, job: Job) -> Answer:
         try:
