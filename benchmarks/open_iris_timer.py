@@ -26,7 +26,7 @@ def _masks(shape: tuple[int, int], ellipses: Any) -> Any:
         return cv2.ellipse(np.zeros(shape, np.float32), box, (1,), cv2.FILLED)
 
     disc, pupil = (filled(*each) for each in ellipses)
-    eyeball = filled(*ellipses[0, :2], 2 * ellipses[0, 2], 1.05 * ellipses[0, 2], 0)
+    eyeball = filled(*(ellipses[0, [0, 1, 2, 2, 4]] * (1, 1, 2, 1.05, 0)))
     names = dict(enumerate(("eyeball", "iris", "pupil", "eyelashes")))
     return iris.SegmentationMap(predictions=np.dstack([eyeball, disc * eyeball, pupil, 0 * disc]), index2class=names)
 

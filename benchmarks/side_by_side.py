@@ -63,7 +63,7 @@ def main(
     with ExitStack() as stack:
         if open_iris:
             _write_head_on(work / "head-on.npz")
-            command = [open_iris, "-P", Path(__file__).with_name("open_iris_timer.py"), work / "head-on.npz"]
+            command = [open_iris, Path(__file__).with_name("open_iris_timer.py"), work / "head-on.npz"]
             one_thread = os.environ | {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
             pipe = subprocess.PIPE
             peer = stack.enter_context(subprocess.Popen(command, stdin=pipe, stdout=pipe, bufsize=0, env=one_thread))

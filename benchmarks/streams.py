@@ -20,6 +20,7 @@ from edgeiris.service.config import Config
 from edgeiris.service.daemon import serving
 from edgeiris_capture.feed import FeedHeader
 from edgeiris_capture.frame import BOTH_EYES, Frame
+from edgeiris_capture.ipc import Socket
 from edgeiris_capture.rig import CameraRig
 from edgeiris_capture.source import Frames, Source
 from edgeiris_capture.synthetic.simulator import Simulator
@@ -54,7 +55,8 @@ class NotingRig(CameraRig):
 @contextmanager
 def publishing(state: Path, camera: Source) -> Iterator[None]:
     def publish() -> None:
-        with zmq.Context.instance().socket(zmq.PUB) as socket:
+        socket: Socket = zmq.Context.instance().socket(zmq.PUB)
+        with socket:
             socket.linger = 0
             socket.connect(f"ipc://{state}/feed.sock")
             for frame in camera.frames():

@@ -1,15 +1,16 @@
 """The command that measures speed."""
 
 import platform
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
+import click
 
-from edgeiris.cli.output import Json, Model, progress, report
+from edgeiris.cli.options import json_option, model_option
+from edgeiris.cli.output import progress, report
 from edgeiris_capture.errors import InputError
 
 if TYPE_CHECKING:
@@ -21,22 +22,31 @@ _MOST_FRAMES = 100
 _MOST_BYTES = 256 << 20
 
 
+@click.command()
+@click.argument("source", type=Path, required=False)
+@click.option("--runs", type=click.IntRange(1, 1000000), default=1000)
+@click.option("--rate", type=click.FloatRange(1, 2000), default=90, help="Frames a second of each eye, in the stream.")
+@click.option("--seconds", type=click.FloatRange(0.1, 3600), default=2, help="How long the stream plays.")
+@click.option("--backend", multiple=True, help="onnx or litert; by default, each that is installed.")
+@click.option("--config", type=Path, help="The daemon's TOML file, to time its [model] table.")
+@click.option("--plot", type=Path, help="Write a chart, as .png or .svg.")
+@model_option
+@json_option
 def bench(
-    source: Annotated[
-        Path | None, typer.Argument(help="Images or a video; by default, simulated 640x640 frames.")
-    ] = None,
-    runs: Annotated[int, typer.Option(min=1, max=1_000_000)] = 1000,
-    rate: Annotated[float, typer.Option(min=1, max=2000, help="Frames a second of each eye, in the stream.")] = 90,
-    seconds: Annotated[float, typer.Option(min=0.1, max=3600, help="How long the stream plays.")] = 2,
-    backend: Annotated[
-        list[str] | None, typer.Option(help="onnx or litert; by default, each that is installed.")
-    ] = None,
-    config: Annotated[Path | None, typer.Option(help="The daemon's TOML file, to time its [model] table.")] = None,
-    plot: Annotated[Path | None, typer.Option(help="Write a chart, as .png or .svg.")] = None,
-    model: Model = None,
-    as_json: Json = False,
+    source: Path | None,
+    runs: int,
+    rate: float,
+    seconds: float,
+    backend: Sequence[str],
+    config: Path | None,
+    plot: Path | None,
+    model: Path | None,
+    as_json: bool,
 ) -> None:
-    """Time each stage, a cold start and a stream of both eyes, in each runtime."""
+    """Time each stage, a cold start and a stream of both eyes, in each runtime.
+
+    SOURCE is a folder of images or a video; by default, simulated 640x640 frames.
+    """
     from edgeiris.evaluation.bench import Workload, measure
     from edgeiris.service.config import load_config
     from edgeiris_models.runtimes import BACKENDS, default_backend
@@ -46,7 +56,7 @@ def bench(
     settings = load_config(config).model.overridden(folder=model)
     chosen = settings.backend or default_backend()
     installed = [name for name, package in BACKENDS.items() if find_spec(package)]
-    names = backend or ([chosen] if config or model else sorted(installed, key=lambda name: name != chosen))
+    names = list(backend) or ([chosen] if config or model else sorted(installed, key=lambda name: name != chosen))
     frames, clip = _given(source) if source else _simulated(min(runs + 10, _MOST_FRAMES // 2), rate)
     workload = Workload(frames, clip, runs, rate, seconds)
     costs = {

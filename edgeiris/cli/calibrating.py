@@ -1,22 +1,25 @@
 """The command that fits thresholds."""
 
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from edgeiris.cli.output import Data, Json, Model, report
+from edgeiris.cli.options import data_argument, json_option, model_option
+from edgeiris.cli.output import report
 
 _CALIBRATION_PAIRS = 1_000_000  # for each side
 
 
-def calibrate(
-    data: Data,
-    out: Annotated[Path, typer.Option(help="The file to write.")] = Path("calibration.json"),
-    model: Model = None,
-    as_json: Json = False,
-) -> None:
-    """Fit thresholds to a camera, from labelled images of many eyes."""
+@click.command()
+@data_argument
+@click.option("--out", type=Path, default=Path("calibration.json"), help="The file to write.")
+@model_option
+@json_option
+def calibrate(data: Path, out: Path, model: Path | None, as_json: bool) -> None:
+    """Fit thresholds to a camera, from labelled images of many eyes.
+
+    DATA is a folder of SUBJECT/{L,R}/FILE, a pattern such as {subject}_{eye}_*.png, or a CSV manifest.
+    """
     from edgeiris.evaluation import calibrate as fitting
     from edgeiris.evaluation.cache import default_folder
     from edgeiris.evaluation.evaluate import Settings, impostor_scores

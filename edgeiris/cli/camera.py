@@ -1,15 +1,17 @@
 """Commands that watch a camera themselves, with no daemon."""
 
 import re
+import sys
 from contextlib import ExitStack, closing
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Literal
 
+import click
 import msgspec
-import typer
 
-from edgeiris.cli.output import Brightness, Gaze, Json, numbers, progress, report
+from edgeiris.cli.options import brightness_option, gaze_option, json_option, numbers
+from edgeiris.cli.output import progress, report
 from edgeiris.cli.requests import show_progress
 from edgeiris.service import protocol
 from edgeiris_capture.errors import InputError
@@ -20,24 +22,27 @@ if TYPE_CHECKING:
     from edgeiris.service.config import Config
 
 
+@click.command()
+@click.argument("source", required=False)
+@click.option("--config", type=Path, help="The daemon's TOML file, to check its cameras as mounted.")
+@click.option("--state", type=Path, envvar="EDGEIRIS_STATE", help="A state folder to check.")
+@click.option("--seconds", type=click.FloatRange(0.1, 600), default=3.0, help="How long to watch.")
+@click.option("--shut", type=click.Choice(["left", "right"]), help="The eye that you hold shut, to find swapped sides.")
+@click.option("--picture", "--out", type=Path, help="The PNG to write; by default a new temporary file.")
+@json_option
 def doctor(
-    source: Annotated[
-        str | None, typer.Argument(help="A device, an MJPEG URL, feed, simulator, a folder, a video or an image.")
-    ] = None,
-    config: Annotated[
-        Path | None, typer.Option(help="The daemon's TOML file, to check its cameras as mounted.")
-    ] = None,
-    state: Annotated[Path | None, typer.Option(envvar="EDGEIRIS_STATE", help="A state folder to check.")] = None,
-    seconds: Annotated[float, typer.Option(min=0.1, max=600, help="How long to watch.")] = 3.0,
-    shut: Annotated[
-        Literal["left", "right"] | None, typer.Option(help="The eye that you hold shut, to find swapped sides.")
-    ] = None,
-    picture: Annotated[
-        Path | None, typer.Option("--picture", "--out", help="The PNG to write; by default a new temporary file.")
-    ] = None,
-    as_json: Json = False,
+    source: str | None,
+    config: Path | None,
+    state: Path | None,
+    seconds: float,
+    shut: Literal["left", "right"] | None,
+    picture: Path | None,
+    as_json: bool,
 ) -> None:
-    """Will this camera do? Exit status: 0 usable or marginal, 1 unusable."""
+    """Will this camera do? Exit status: 0 usable or marginal, 1 unusable.
+
+    SOURCE is a device, an MJPEG URL, feed, simulator, a folder, a video or an image.
+    """
     from edgeiris.doctor.checkup import check_up
     from edgeiris.views.overlay import overlay, side_by_side
     from edgeiris_capture.images import write_png
@@ -59,27 +64,40 @@ def doctor(
         *([f"picture: {picture}"] if picture else []),
         f"verdict: {checkup.verdict}" + (f" ({', '.join(faults)})" if faults else ""),
     )
-    raise typer.Exit(checkup.verdict == "unusable")
+    sys.exit(checkup.verdict == "unusable")
 
 
+@click.command()
+@click.argument("folder", type=Path)
+@click.option("--subject", required=True, help="Who wears the headset. The same name again is their next wearing.")
+@click.option("--source", help="A device, an MJPEG URL, feed or simulator.")
+@click.option("--config", type=Path, help="The daemon's TOML file, for its cameras as mounted.")
+@click.option("--state", type=Path, envvar="EDGEIRIS_STATE", help="Where a feed's socket lies.")
+@click.option("--prompts", type=Path, help="A file or pipe for the app that shows the prompts: one JSON line each.")
+@click.option(
+    "--eye", type=click.Choice(["left", "right"]), help="Keep this eye only, or say which one the camera sees."
+)
+@gaze_option
+@brightness_option
+@click.option("--frames", type=click.IntRange(1, 20), default=5, help="Frames of each eye at each point and level.")
+@json_option
 def record(
-    folder: Annotated[Path, typer.Argument(help="The data set: a new folder, or one that `record` has written.")],
-    subject: Annotated[str, typer.Option(help="Who wears the headset. The same name again is their next wearing.")],
-    source: Annotated[str | None, typer.Option(help="A device, an MJPEG URL, feed or simulator.")] = None,
-    config: Annotated[Path | None, typer.Option(help="The daemon's TOML file, for its cameras as mounted.")] = None,
-    state: Annotated[Path | None, typer.Option(envvar="EDGEIRIS_STATE", help="Where a feed's socket lies.")] = None,
-    prompts: Annotated[
-        Path | None, typer.Option(help="A file or pipe for the app that shows the prompts: one JSON line each.")
-    ] = None,
-    eye: Annotated[
-        Literal["left", "right"] | None, typer.Option(help="Keep this eye only, or say which one the camera sees.")
-    ] = None,
-    gaze: Gaze = None,
-    brightness: Brightness = None,
-    frames: Annotated[int, typer.Option(min=1, max=20, help="Frames of each eye at each point and level.")] = 5,
-    as_json: Json = False,
+    folder: Path,
+    subject: str,
+    source: str | None,
+    config: Path | None,
+    state: Path | None,
+    prompts: Path | None,
+    eye: Literal["left", "right"] | None,
+    gaze: str | None,
+    brightness: str | None,
+    frames: int,
+    as_json: bool,
 ) -> None:
-    """Lead a wearer through nine gaze points and eleven brightness levels, and save the frames with their labels."""
+    """Lead a wearer through nine gaze points and eleven brightness levels, and save the frames with their labels.
+
+    FOLDER is the data set: a new folder, or one that `record` has written.
+    """
     from edgeiris.service.sources import rig_without_daemon
     from edgeiris_capture.recorder import Plan, record_wearing
 

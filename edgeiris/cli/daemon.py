@@ -7,28 +7,33 @@ import tempfile
 import threading
 import time
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
-from edgeiris.cli.output import Backend, Calibration, Json, Model, progress, report
+from edgeiris.cli.options import backend_option, calibration_option, json_option, model_option
+from edgeiris.cli.output import progress, report
 
 _SWITCH_SECONDS = 0.0005  # so that a busy worker does not hold up the sockets' thread
 
 
+@click.command()
+@click.option("--state", type=Path, envvar="EDGEIRIS_STATE", help="The folder for the store and the sockets.")
+@click.option("--source", help="/dev/v4l/by-id/NAME, http://URL, feed, replay:PATH, simulator or push.")
+@click.option("--config", type=Path, help="A TOML file. Options override it.")
+@click.option("--far", type=float, help="False accept rate of an attempt.  [default: 1e-6]")
+@click.option("--presence/--no-presence", default=None, help="Identify whoever puts the headset on.  [default: no]")
+@model_option
+@calibration_option
+@backend_option
 def serve(
-    state: Annotated[
-        Path | None, typer.Option(envvar="EDGEIRIS_STATE", help="The folder for the store and the sockets.")
-    ] = None,
-    source: Annotated[
-        str | None, typer.Option(help="/dev/v4l/by-id/NAME, http://URL, feed, replay:PATH, simulator or push.")
-    ] = None,
-    config: Annotated[Path | None, typer.Option(help="A TOML file. Options override it.")] = None,
-    far: Annotated[float | None, typer.Option(help="False accept rate of an attempt.  [default: 1e-6]")] = None,
-    presence: Annotated[bool | None, typer.Option(help="Identify whoever puts the headset on.  [default: no]")] = None,
-    model: Model = None,
-    calibration: Calibration = None,
-    backend: Backend = None,
+    state: Path | None,
+    source: str | None,
+    config: Path | None,
+    far: float | None,
+    presence: bool | None,
+    model: Path | None,
+    calibration: Path | None,
+    backend: str | None,
 ) -> None:
     """Run the daemon until SIGTERM or Ctrl-C."""
     stop = threading.Event()
@@ -51,7 +56,10 @@ def serve(
     daemon.serve(settings, stop)
 
 
-def demo(backend: Backend = None, as_json: Json = False) -> None:
+@click.command()
+@backend_option
+@json_option
+def demo(backend: str | None, as_json: bool) -> None:
     """Enrol a simulated person, then let them in and keep a stranger out. Needs no files."""
     progress("Starting a daemon on the simulator. The first run compiles for a while.")
     from edgeiris.service.client import Client
@@ -79,4 +87,4 @@ def demo(backend: Backend = None, as_json: Json = False) -> None:
             record(step, client.verify("owner", timeout_ms=20_000).outcome, started)
     note = "Simulated eyes. The times include rendering them."
     report(as_json, {"simulated": True, "steps": steps}, *lines, note)
-    raise typer.Exit([step["outcome"] for step in steps[1:]] != ["accept", "reject"])
+    sys.exit([step["outcome"] for step in steps[1:]] != ["accept", "reject"])

@@ -1,12 +1,13 @@
 """The command that measures error rates."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Literal
 
-import typer
+import click
 
-from edgeiris.cli.output import Backend, Calibration, Data, Json, Model, progress, report
+from edgeiris.cli.options import backend_option, calibration_option, data_argument, json_option, model_option
+from edgeiris.cli.output import progress, report
 from edgeiris.decision.defaults import DEFAULT_FAR
 from edgeiris_capture.errors import InputError
 from edgeiris_capture.private import create_private
@@ -18,31 +19,47 @@ if TYPE_CHECKING:
 _PROTOCOLS = "occlusion, dilation, light, gaze, control, fix, select, any, all-pairs or attempts"
 
 
+@click.command()
+@data_argument
+@click.option("--protocol", multiple=True, help=f"{_PROTOCOLS}. Repeat it, or leave it out for all.")
+@click.option("--html", type=Path, help="Write a report, with pictures of the worst pairs.")
+@click.option("--method", help="Another method, as module:factory.")
+@click.option("--split", type=click.Choice(["all", "train", "test"]), help="The manifest's, or 7:3 by subject.")
+@click.option("--pairs", type=Path, help="A CSV of pairs to evaluate, with the columns a and b.")
+@click.option("--scores-in", type=Path, help="A CSV of a, b and score, in place of a method.")
+@click.option("--scores-out", type=Path, help="Write every scored pair as such a CSV.")
+@click.option(
+    "--max-pairs", type=click.IntRange(5, 10**7), default=200000, help="Impostor pairs for each protocol and eye."
+)
+@click.option("--seed", type=click.IntRange(0), default=0, help="For sampling pairs.")
+@click.option("--far", default=DEFAULT_FAR, help="False accept rate for whole attempts.")
+@click.option("--cache/--no-cache", default=True, help="Keep templates and scores for the next run.")
+@model_option
+@calibration_option
+@backend_option
+@json_option
 def evaluate(
-    data: Data,
-    protocol: Annotated[
-        list[str] | None, typer.Option(help=f"{_PROTOCOLS}. Repeat it, or leave it out for all.")
-    ] = None,
-    html: Annotated[Path | None, typer.Option(help="Write a report, with pictures of the worst pairs.")] = None,
-    method: Annotated[str | None, typer.Option(help="Another method, as module:factory.")] = None,
-    split: Annotated[
-        Literal["all", "train", "test"] | None, typer.Option(help="The manifest's, or 7:3 by subject.")
-    ] = None,
-    pairs: Annotated[Path | None, typer.Option(help="A CSV of pairs to evaluate, with the columns a and b.")] = None,
-    scores_in: Annotated[Path | None, typer.Option(help="A CSV of a, b and score, in place of a method.")] = None,
-    scores_out: Annotated[Path | None, typer.Option(help="Write every scored pair as such a CSV.")] = None,
-    max_pairs: Annotated[
-        int, typer.Option(min=5, max=10**7, help="Impostor pairs for each protocol and eye.")
-    ] = 200_000,
-    seed: Annotated[int, typer.Option(min=0, help="For sampling pairs.")] = 0,
-    far: Annotated[float, typer.Option(help="False accept rate for whole attempts.")] = DEFAULT_FAR,
-    cache: Annotated[bool, typer.Option(help="Keep templates and scores for the next run.")] = True,
-    model: Model = None,
-    calibration: Calibration = None,
-    backend: Backend = None,
-    as_json: Json = False,
+    data: Path,
+    protocol: Sequence[str],
+    html: Path | None,
+    method: str | None,
+    split: Literal["all", "train", "test"] | None,
+    pairs: Path | None,
+    scores_in: Path | None,
+    scores_out: Path | None,
+    max_pairs: int,
+    seed: int,
+    far: float,
+    cache: bool,
+    model: Path | None,
+    calibration: Path | None,
+    backend: str | None,
+    as_json: bool,
 ) -> None:
-    """Measure error rates on labelled images."""
+    """Measure error rates on labelled images.
+
+    DATA is a folder of SUBJECT/{L,R}/FILE, a pattern such as {subject}_{eye}_*.png, or a CSV manifest.
+    """
     from edgeiris.evaluation import evaluate as running
     from edgeiris.evaluation.cache import default_folder
     from edgeiris.evaluation.labels import take_split

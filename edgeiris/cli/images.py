@@ -1,42 +1,53 @@
 """Commands on images, with no daemon."""
 
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Literal
 
-import typer
+import click
 
-from edgeiris.cli.output import (
-    EXIT_STATUS,
-    Backend,
-    Brightness,
-    Calibration,
-    Far,
-    Gaze,
-    Json,
-    Model,
-    far_label,
+from edgeiris.cli.options import (
+    backend_option,
+    brightness_option,
+    calibration_option,
+    far_option,
+    gaze_option,
+    json_option,
+    model_option,
     numbers,
-    report,
 )
-from edgeiris.decision.defaults import DEFAULT_FAR
+from edgeiris.cli.output import EXIT_STATUS, far_label, report
 from edgeiris_capture.errors import InputError
 
 if TYPE_CHECKING:
     from edgeiris.recognition.recognizer import Reading
 
 
+@click.command()
+@click.argument("folder", type=Path)
+@click.option("--subjects", default=1)
+@gaze_option
+@brightness_option
+@click.option("--frames", default=5, help="Frames at each gaze point and level, 1 to 5.")
+@click.option("--eye", type=click.Choice(["left", "right", "both"]), default="both")
+@click.option("--wearing", default="1", help="Which wearings of the headset, such as 2 or 1,2.")
+@click.option("--seed", default=0)
+@json_option
 def simulate(
-    folder: Annotated[Path, typer.Argument(help="A new or empty folder.")],
-    subjects: int = 1,
-    gaze: Gaze = None,
-    brightness: Brightness = None,
-    frames: Annotated[int, typer.Option(help="Frames at each gaze point and level, 1 to 5.")] = 5,
-    eye: Literal["left", "right", "both"] = "both",
-    wearing: Annotated[str, typer.Option(help="Which wearings of the headset, such as 2 or 1,2.")] = "1",
-    seed: int = 0,
-    as_json: Json = False,
+    folder: Path,
+    subjects: int,
+    gaze: str | None,
+    brightness: str | None,
+    frames: int,
+    eye: Literal["left", "right", "both"],
+    wearing: str,
+    seed: int,
+    as_json: bool,
 ) -> None:
-    """Write simulated headset frames and a manifest: 990 frames a subject, unless a subset is chosen."""
+    """Write simulated headset frames and a manifest: 990 frames a subject, unless a subset is chosen.
+
+    FOLDER is a new or empty folder.
+    """
     from edgeiris_capture.frame import BOTH_EYES
     from edgeiris_capture.gaze import BRIGHTNESS_LEVELS, GAZE_POINTS
     from edgeiris_capture.synthetic.recording import write_grid
@@ -51,14 +62,12 @@ def simulate(
     report(as_json, result, f"wrote {len(grid)} simulated frames to {folder}: {kinds}")
 
 
-def inspect(
-    image: Path,
-    picture: Annotated[
-        Path | None, typer.Option("--picture", "--out", help="Write a PNG with the ellipses and mask.")
-    ] = None,
-    model: Model = None,
-    as_json: Json = False,
-) -> None:
+@click.command()
+@click.argument("image", type=Path)
+@click.option("--picture", "--out", type=Path, help="Write a PNG with the ellipses and mask.")
+@model_option
+@json_option
+def inspect(image: Path, picture: Path | None, model: Path | None, as_json: bool) -> None:
     """Show what the gate makes of one image."""
     from edgeiris.recognition.recognizer import Recognizer
     from edgeiris.views.overlay import overlay
@@ -78,14 +87,16 @@ def inspect(
     report(as_json, described(reading), *lines)
 
 
+@click.command()
+@click.argument("a", type=Path)
+@click.argument("b", type=Path)
+@far_option
+@model_option
+@calibration_option
+@backend_option
+@json_option
 def compare(
-    a: Path,
-    b: Path,
-    far: Far = DEFAULT_FAR,
-    model: Model = None,
-    calibration: Calibration = None,
-    backend: Backend = None,
-    as_json: Json = False,
+    a: Path, b: Path, far: float, model: Path | None, calibration: Path | None, backend: str | None, as_json: bool
 ) -> None:
     """Score two images. Exit status: 0 match, 1 no match, 3 the gate refused one."""
     from edgeiris.recognition.recognizer import Recognizer
@@ -107,7 +118,7 @@ def compare(
         f"{a}: {first.quality.summary}",
         f"{b}: {second.quality.summary}",
     )
-    raise typer.Exit(EXIT_STATUS[outcome])
+    sys.exit(EXIT_STATUS[outcome])
 
 
 def described(reading: "Reading") -> dict[str, object]:

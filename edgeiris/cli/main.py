@@ -3,19 +3,17 @@
 import sys
 from concurrent.futures import BrokenExecutor
 
-import typer
+import click
 
 from edgeiris.cli import bench, calibrating, camera, daemon, evaluating, images, replay, requests
 from edgeiris.cli.output import BAD_CALL, printable
 from edgeiris.service.protocol import ServiceError
 from edgeiris_capture.errors import InputError
 
-app = typer.Typer(
-    help="Iris recognition for VR headsets.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
+_INTERRUPTED = 130
+
+app = click.Group(
+    help="Iris recognition for VR headsets.", context_settings={"show_default": True}
 )
 for command in (
     daemon.demo,
@@ -40,12 +38,17 @@ for command in (
     calibrating.calibrate,
     bench.bench,
 ):
-    app.command()(command)
+    app.add_command(command)
 
 
 def main() -> None:
     try:
-        app(prog_name="edgeiris")
+        sys.exit(app.main(prog_name="edgeiris", standalone_mode=False) or 0)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(BAD_CALL)
+    except click.Abort:  # Its own status would be 1, which means rejected.
+        sys.exit(_INTERRUPTED)
     except (InputError, ServiceError, BrokenExecutor) as error:
         _fail(str(error))
     except OSError as error:

@@ -1,49 +1,57 @@
 """The command that plays a recording through the pipeline."""
 
+import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from edgeiris.cli.images import described
-from edgeiris.cli.output import (
-    EXIT_STATUS,
-    Backend,
-    Brightness,
-    Calibration,
-    Far,
-    Gaze,
-    Json,
-    Model,
-    far_label,
+from edgeiris.cli.options import (
+    backend_option,
+    brightness_option,
+    calibration_option,
+    far_option,
+    gaze_option,
+    json_option,
+    model_option,
     numbers,
-    progress,
-    report,
 )
-from edgeiris.decision.defaults import DEFAULT_FAR
+from edgeiris.cli.output import EXIT_STATUS, far_label, progress, report
 from edgeiris_capture.errors import InputError
 from edgeiris_capture.private import create_private, in_private_folder
 
 
+@click.command()
+@click.argument("source", type=Path)
+@click.option("--enroll", type=Path, help="The owner's recording. By default, the first half of SOURCE.")
+@click.option("--html", "--out", type=Path, help="The page to write; by default a new temporary file.")
+@click.option("--page/--no-page", default=True, help="Write the page. It shows the irises.")
+@gaze_option
+@brightness_option
+@click.option("--realtime/--no-realtime", default=False, help="Play at the recorded rate, not flat out.")
+@far_option
+@model_option
+@calibration_option
+@backend_option
+@json_option
 def replay(
-    source: Annotated[Path, typer.Argument(help="A folder of images, a video, or simulator.")],
-    enroll: Annotated[
-        Path | None, typer.Option(help="The owner's recording. By default, the first half of SOURCE.")
-    ] = None,
-    html: Annotated[
-        Path | None, typer.Option("--html", "--out", help="The page to write; by default a new temporary file.")
-    ] = None,
-    page: Annotated[bool, typer.Option(help="Write the page. It shows the irises.")] = True,
-    gaze: Gaze = None,
-    brightness: Brightness = None,
-    realtime: Annotated[bool, typer.Option(help="Play at the recorded rate, not flat out.")] = False,
-    far: Far = DEFAULT_FAR,
-    model: Model = None,
-    calibration: Calibration = None,
-    backend: Backend = None,
-    as_json: Json = False,
+    source: Path,
+    enroll: Path | None,
+    html: Path | None,
+    page: bool,
+    gaze: str | None,
+    brightness: str | None,
+    realtime: bool,
+    far: float,
+    model: Path | None,
+    calibration: Path | None,
+    backend: str | None,
+    as_json: bool,
 ) -> None:
-    """Play a recording through the pipeline: a line for each frame, the decision, and a page that explains it."""
+    """Play a recording through the pipeline: a line for each frame, the decision, and a page that explains it.
+
+    SOURCE is a folder of images, a video, or simulator.
+    """
     from edgeiris.evaluation.replaying import Step, replay_recording, replay_wearer
     from edgeiris.recognition.recognizer import Recognizer
     from edgeiris.views.viewer import Viewer
@@ -88,4 +96,4 @@ def replay(
     summary = {"outcome": result.outcome, "frames_compared": result.frames_compared, "reason": result.reason}
     details = {"far": far, "corrupt_frames": corrupt, "page": html, "frames": frames}
     report(as_json, {**summary, **details}, f"decision: {result.outcome} {words}")
-    raise typer.Exit(EXIT_STATUS[result.outcome] if enroll else 0)
+    sys.exit(EXIT_STATUS[result.outcome] if enroll else 0)

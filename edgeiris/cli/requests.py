@@ -1,13 +1,16 @@
 """Commands that ask a running daemon."""
 
+import sys
+from collections.abc import Sequence
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Literal
 
-import typer
+import click
 
-from edgeiris.cli.output import EXIT_STATUS, Json, State, progress, report
+from edgeiris.cli.options import json_option, state_option
+from edgeiris.cli.output import EXIT_STATUS, progress, report
 from edgeiris.service.protocol import MAX_PUSHED_FRAMES, Decision, Hint, Prompt, check_pushed_size
 
 if TYPE_CHECKING:
@@ -15,68 +18,92 @@ if TYPE_CHECKING:
     from edgeiris_capture.arrays import Grey
     from edgeiris_capture.frame import Eye
 
-User = Annotated[str, typer.Argument(help="The user's name.")]
-Images = Annotated[
-    list[Path] | None, typer.Argument(help="Images, folders or videos, for a daemon whose source is push.")
-]
-Context = Annotated[str, typer.Option(help="Text to sign with the decision.")]
-Liveness = Annotated[bool, typer.Option("--liveness", help="Add the challenge. Its targets are printed, not drawn.")]
-Timeout = Annotated[int | None, typer.Option(help="The attempt's deadline, in place of the daemon's.")]
+user_argument = click.argument("user")
+images_argument = click.argument("images", type=Path, nargs=-1)
+context_option = click.option("--context", default="", help="Text to sign with the decision.")
+timeout_option = click.option("--timeout-ms", type=int, help="The attempt's deadline, in place of the daemon's.")
+liveness_option = click.option(
+    "--liveness", is_flag=True, help="Add the challenge. Its targets are printed, not drawn."
+)
 
 
-def enroll(
-    user: User,
-    state: State,
-    images: Images = None,
-    eye: Annotated[Literal["left", "right"] | None, typer.Option(help="Enrol only this eye.")] = None,
-    as_json: Json = False,
-) -> None:
-    """Enrol a user, or replace their enrolment."""
+@click.command()
+@user_argument
+@state_option
+@images_argument
+@click.option("--eye", type=click.Choice(["left", "right"]), help="Enrol only this eye.")
+@json_option
+def enroll(user: str, state: Path, images: Sequence[Path], eye: Literal["left", "right"] | None, as_json: bool) -> None:
+    """Enrol a user, or replace their enrolment.
+
+    IMAGES are files, folders or videos, for a daemon whose source is push.
+    """
     enrolled = _client(state).enroll(user, _frames(images), eye=eye, on_progress=show_progress)
     views = ", ".join(f"{count} views of the {eye} eye" for eye, count in enrolled.views.items())
     result = {"user": enrolled.user, "enrolment_id": enrolled.enrolment_id, "views": enrolled.views}
     report(as_json, result, f"enrolled {enrolled.user}: {views.replace('the unknown', 'one')}")
 
 
+@click.command()
+@user_argument
+@state_option
+@images_argument
+@context_option
+@timeout_option
+@liveness_option
+@json_option
 def verify(
-    user: User,
-    state: State,
-    images: Images = None,
-    context: Context = "",
-    timeout_ms: Timeout = None,
-    liveness: Liveness = False,
-    as_json: Json = False,
+    user: str, state: Path, images: Sequence[Path], context: str, timeout_ms: int | None, liveness: bool, as_json: bool
 ) -> None:
-    """Is this the user? Exit status: 0 accept, 1 reject, 3 retry, 4 locked."""
+    """Is this the user? Exit status: 0 accept, 1 reject, 3 retry, 4 locked.
+
+    IMAGES are files, folders or videos, for a daemon whose source is push.
+    """
     verify = partial(_client(state).verify, context=context, timeout_ms=timeout_ms, on_progress=show_progress)
     _conclude(as_json, verify(user, _frames(images), liveness))
 
 
+@click.command()
+@state_option
+@images_argument
+@context_option
+@timeout_option
+@liveness_option
+@json_option
 def identify(
-    state: State,
-    images: Images = None,
-    context: Context = "",
-    timeout_ms: Timeout = None,
-    liveness: Liveness = False,
-    as_json: Json = False,
+    state: Path, images: Sequence[Path], context: str, timeout_ms: int | None, liveness: bool, as_json: bool
 ) -> None:
-    """Which user is this? Exit status as for verify."""
+    """Which user is this? Exit status as for verify.
+
+    IMAGES are files, folders or videos, for a daemon whose source is push.
+    """
     identify = partial(_client(state).identify, context=context, timeout_ms=timeout_ms, on_progress=show_progress)
     _conclude(as_json, identify(_frames(images), liveness))
 
 
-def wearer(state: State, context: Context = "", as_json: Json = False) -> None:
+@click.command()
+@state_option
+@context_option
+@json_option
+def wearer(state: Path, context: str, as_json: bool) -> None:
     """Who is wearing the headset? Needs presence. Exit status as for verify."""
     _conclude(as_json, _client(state).wearer(context=context))
 
 
-def headset(position: Literal["on", "off"], state: State, as_json: Json = False) -> None:
+@click.command()
+@click.argument("position", type=click.Choice(["on", "off"]))
+@state_option
+@json_option
+def headset(position: Literal["on", "off"], state: Path, as_json: bool) -> None:
     """Pass on what the platform's sensor says. While the headset is off, presence reads no frames."""
     _client(state).headset(position == "on")
     report(as_json, {"worn": position == "on"}, f"the headset is {position}")
 
 
-def users(state: State, as_json: Json = False) -> None:
+@click.command()
+@state_option
+@json_option
+def users(state: Path, as_json: bool) -> None:
     """List the enrolled users."""
     entries = _client(state).user_details()
     lines = [
@@ -87,29 +114,43 @@ def users(state: State, as_json: Json = False) -> None:
     report(as_json, {"users": entries}, *lines or ["nobody is enrolled"])
 
 
-def remove(user: User, state: State, as_json: Json = False) -> None:
+@click.command()
+@user_argument
+@state_option
+@json_option
+def remove(user: str, state: Path, as_json: bool) -> None:
     """Erase a user's enrolment."""
     _client(state).remove(user)
     report(as_json, {"removed": user}, f"removed {user}")
 
 
-def reset(user: User, state: State, as_json: Json = False) -> None:
+@click.command()
+@user_argument
+@state_option
+@json_option
+def reset(user: str, state: Path, as_json: bool) -> None:
     """Forget the views that were learnt since a user's enrolment."""
     _client(state).reset(user)
     report(as_json, {"reset": user}, f"reset {user}")
 
 
-def unlock(
-    state: State,
-    user: Annotated[str | None, typer.Argument(help="The user's name; by default, everybody.")] = None,
-    as_json: Json = False,
-) -> None:
-    """Clear failed attempts, and end any wait."""
+@click.command()
+@state_option
+@click.argument("user", required=False)
+@json_option
+def unlock(state: Path, user: str | None, as_json: bool) -> None:
+    """Clear failed attempts, and end any wait.
+
+    USER is the user's name; by default, everybody.
+    """
     _client(state).unlock(user)
     report(as_json, {"unlocked": user}, f"unlocked {user or 'everybody'}")
 
 
-def status(state: State, as_json: Json = False) -> None:
+@click.command()
+@state_option
+@json_option
+def status(state: Path, as_json: bool) -> None:
     """Show the daemon's source, model and load."""
     health = _client(state).status()
     fields = {name: getattr(health, name) for name in health.__struct_fields__ if name != "id"}
@@ -122,7 +163,7 @@ def _client(state: Path) -> "Client":
     return Client(state)
 
 
-def _frames(paths: list[Path] | None) -> "dict[Eye, list[Grey]] | None":
+def _frames(paths: Sequence[Path]) -> "dict[Eye, list[Grey]] | None":
     if not paths:
         return None
     from edgeiris_capture.replay import Replay
@@ -153,4 +194,4 @@ def _wait(wait_ms: int) -> str:
 def _conclude(as_json: bool, decision: Decision) -> None:
     words = " ".join(filter(None, (decision.outcome, decision.user, decision.reason and f"({decision.reason})")))
     report(as_json, decision, words + _wait(decision.wait_ms))
-    raise typer.Exit(EXIT_STATUS[decision.outcome])
+    sys.exit(EXIT_STATUS[decision.outcome])

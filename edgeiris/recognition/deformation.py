@@ -46,7 +46,8 @@ class Patch:
         """At an even contrast, whatever the light."""
         fine = cv2.GaussianBlur(self.pixels.astype(np.float32), (5, 5), 0.9)
         detail = fine - cv2.blur(fine, (9, 9))
-        return cv2.convertScaleAbs((detail / (cv2.blur(np.abs(detail), (15, 15)) + 0.7)).clip(-3, 3), None, 40, 128)
+        even: Grey = (128.5 + 40 * (detail / (cv2.blur(np.abs(detail), (15, 15)) + 0.7)).clip(-3, 3)).astype(np.uint8)
+        return even
 
     @cached_property
     def trusted(self) -> Integers:
