@@ -1,4 +1,5 @@
 import os
+import shutil
 import threading
 from contextlib import ExitStack
 from pathlib import Path
@@ -47,6 +48,38 @@ def real_data():
     if not (folder / "iitd").is_dir():
         pytest.skip("needs real eye images: set EDGEIRIS_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def programs():
+    """Gives the paths of system programs, and skips the test where one is missing."""
+
+    def found(*names):
+        paths = [shutil.which(name) for name in names]
+        if not all(paths) and not os.environ.get("EDGEIRIS_REQUIRE_TOOLS"):
+            pytest.skip(f"needs {' and '.join(names)}")
+        return paths
+
+    return found
+
+
+@pytest.fixture
+def browser(programs):
+    from selenium import webdriver
+
+    options = webdriver.ChromeOptions()
+    options.binary_location, driver = programs("chromium", "chromedriver")
+    flags = [
+        "headless",
+        "disable-gpu",
+        "disable-background-networking",
+        "disable-component-update",
+        "disable-dev-shm-usage",
+    ]
+    for flag in flags + ["window-size=1280,1000"] + ["no-sandbox"] * (os.geteuid() == 0):
+        options.add_argument(f"--{flag}")
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as browser:
+        yield browser
 
 
 @pytest.fixture

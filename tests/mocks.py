@@ -33,21 +33,23 @@ class Scripted(Source):
 
     kind, live = "camera", True
 
-    def __init__(self, images, fault=None, lasts=None):
+    def __init__(self, images, fault=None, lasts=None, real_time=False):
         self.images, self.fault, self.lasts = images, fault, lasts
-        self.is_open, self.sent = False, 0
+        self.is_open, self.sent, self._real_time = False, 0, real_time
         self.rig = CameraRig({self: {}})
 
     def frames(self):
         self.is_open = True
         try:
             for number in count():
-                if number == self.lasts:
+                if self.lasts is not None and number >= self.lasts:
                     raise self.fault
                 time.sleep(0.01)
-                self.sent += 1
-                # Timestamps run fast, so that a guided enrolment is quick.
-                yield Frame(with_noise(self.images[number % len(self.images)], number), "left", number * 10**8)
+                # By default timestamps run fast, so that a guided enrolment is quick.
+                timestamp_ns = time.monotonic_ns() if self._real_time else number * 10**8
+                if self.throttle.admits("left", timestamp_ns):
+                    self.sent += 1
+                    yield Frame(with_noise(self.images[number % len(self.images)], number), "left", timestamp_ns)
         finally:
             self.is_open = False
 

@@ -49,6 +49,12 @@ class Plan:
 Show = Callable[[Prompt, float], None]  # and the progress
 
 
+def wearings_of(folder: Path, subject: str) -> int:
+    """The number of the last one that the folder holds."""
+    names = (re.match(r"w(\d+)_g", path.name) for path in (folder / subject).glob("?/*.png"))
+    return max((int(name[1]) for name in names if name), default=0)
+
+
 def record_wearing(folder: Path, plan: Plan, frames: Iterable[Frame], show: Show) -> list[Sample]:
     """Adds the subject's next wearing to the folder. One that is cut short leaves nothing behind."""
     manifest = folder / MANIFEST
@@ -56,8 +62,7 @@ def record_wearing(folder: Path, plan: Plan, frames: Iterable[Frame], show: Show
     listed = manifest.read_text("utf-8", "replace").splitlines() if manifest.is_file() else []
     if listed[:1] != [_HEADER] and any(folder.iterdir()):
         raise InputError(f"{folder} holds other files than a recording's, or a manifest with other columns")
-    taken = re.findall(r"/w(\d+)_", " ".join(map(str, (folder / plan.subject).glob("?/w*_g*.png"))))
-    wearing, samples = max(map(int, taken), default=0) + 1, []
+    wearing, samples = wearings_of(folder, plan.subject) + 1, []
     try:
         for sample, frame in _labelled(plan, wearing, iter(frames), show):
             (folder / sample.name).parent.mkdir(parents=True, exist_ok=True)

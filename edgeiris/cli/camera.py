@@ -2,6 +2,7 @@
 
 import re
 import sys
+import zlib
 from contextlib import ExitStack, closing
 from dataclasses import asdict
 from pathlib import Path
@@ -20,6 +21,7 @@ from edgeiris_capture.private import in_private_folder
 
 if TYPE_CHECKING:
     from edgeiris.service.config import Config
+    from edgeiris_capture.rig import CameraRig
 
 
 @click.command()
@@ -103,7 +105,12 @@ def record(
 
     plan = Plan(subject, numbers(gaze) or GAZE_POINTS, numbers(brightness) or BRIGHTNESS_LEVELS, frames, eye)
     with ExitStack() as stack:
-        if not (rig := rig_without_daemon(_settings(config, state, source), stack)):
+        rig = (
+            _simulated(folder, subject)
+            if source == "simulator"
+            else rig_without_daemon(_settings(config, state, source), stack)
+        )
+        if not rig:
             raise InputError("pushed frames cannot be recorded; give a camera")
         app = stack.enter_context(prompts.open("ab", buffering=0)) if prompts else None
 
@@ -118,6 +125,15 @@ def record(
         samples = record_wearing(folder, plan, filter(None, stack.enter_context(closing(rig.watch()))), show)
     result = {"folder": folder, "subject": subject, "wearing": samples[0].wearing, "frames": len(samples)}
     report(as_json, result, f"wrote {len(samples)} frames of {subject}, wearing {samples[0].wearing}, to {folder}")
+
+
+def _simulated(folder: Path, subject: str) -> "CameraRig":
+    """Another person for each name, and another fit of the headset for each wearing."""
+    from edgeiris_capture.recorder import wearings_of
+    from edgeiris_capture.rig import CameraRig
+    from edgeiris_capture.synthetic.simulator import Simulator
+
+    return CameraRig({Simulator(zlib.crc32(subject.encode()), wearing=wearings_of(folder, subject)): {}})
 
 
 def _settings(config: Path | None, state: Path | None, source: str | None) -> "Config":

@@ -12,9 +12,7 @@ from edgeiris_capture.errors import InputError
 
 _INTERRUPTED = 130
 
-app = click.Group(
-    help="Iris recognition for VR headsets.", context_settings={"show_default": True}
-)
+app = click.Group(help="Iris recognition for VR headsets.", context_settings={"show_default": True})
 for command in (
     daemon.demo,
     images.simulate,

@@ -11,12 +11,15 @@ from typing import TypeVar
 from edgeiris.decision.attempt import Irises, best_score
 from edgeiris.decision.enrolment import View
 from edgeiris.decision.verification import Verification
+from edgeiris.recognition.recognizer import Recognizer
+from edgeiris.recognition.template import Template
 from edgeiris_capture.frame import Eye
 
 MOST_LEARNT = 4  # views of each eye
-_STRONG_FAR = 1e-10  # of the eye's best frame
-_VOUCHED_FAR = 1e-6  # of the frame that is learnt
-_COVERED = 0.6  # share of its score against itself, which a view that is not lacking reaches
+_VOUCHED_FAR = 1e-6
+# A frame's score as a share of its score against itself. The owner's best frame mostly reaches this. A blend with
+# another iris does so only while little of the other shows.
+_COVERED = 0.55
 
 _Item = TypeVar("_Item")
 
@@ -26,23 +29,21 @@ def lacking_views(verification: Verification, learnt: Irises) -> list[View]:
     if not (verification.challenge and verification.accepted):
         return []
     recognizer, enrolled = verification.attempt.recognizer, verification.attempt.users[verification.accepted]
-    strong, vouched, lacking = recognizer.threshold(_STRONG_FAR), recognizer.threshold(_VOUCHED_FAR), []
+    sightings, lacking = verification.witness.users_sightings, []
     for eye, anchor in verification.witness.anchors.items():
-        iris = (
-            eye
-            if eye in enrolled
-            else max(enrolled, key=lambda each: best_score(recognizer, anchor.view.template, enrolled[each]))
-        )
-        coverage = {
-            each: max(each.score or 0, best_score(recognizer, template, learnt.get(iris, ())))
-            / recognizer.compare(template, template)
-            for each in verification.witness.users_sightings
-            if each.view.eye == eye and each.normal and (each.score or 0) >= vouched
-            for template in [each.view.template]
-        }
-        if (anchor.score or 0) >= strong and min(coverage.values(), default=1) < _COVERED:
-            lacking.append(replace(min(coverage, key=coverage.__getitem__).view, eye=iris))
+        iris = max(enrolled, key=lambda each: best_score(recognizer, anchor.view.template, enrolled[each]))
+        own = [each for each in sightings if each.view.eye == eye and each.normal]
+        vouched = [each.view for each in own if (each.score or 0) >= recognizer.threshold(_VOUCHED_FAR)]
+        if any(_coverage(recognizer, view, enrolled[iris]) >= _COVERED for view in vouched):
+            known = [*enrolled[iris], *learnt.get(iris, ())]
+            coverages = [_coverage(recognizer, view, known) for view in vouched]
+            if min(coverages) < _COVERED:
+                lacking.append(replace(vouched[coverages.index(min(coverages))], eye=iris))
     return lacking
+
+
+def _coverage(recognizer: Recognizer, view: View, known: Sequence[Template]) -> float:
+    return best_score(recognizer, view.template, known) / recognizer.compare(view.template, view.template)
 
 
 def newest(items: Sequence[tuple[Eye, _Item]]) -> list[tuple[Eye, _Item]]:

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from edgeiris.decision.witness import Sighting
-from edgeiris.recognition.deformation import deformation
+from edgeiris.recognition.deformation import LEAST_DEFORMATION, deformation
 from edgeiris_capture.frame import Eye
 
 WATCH_NS = 300_000_000
-_LEAST_DEFORMATION = 0.22
 _INTERVAL_NS = 60_000_000
+_LAST_FEW = 12
 
 
 class PassiveCheck:
@@ -16,11 +16,16 @@ class PassiveCheck:
         self.passed = False
         self._examined: dict[Eye, tuple[Sighting, Sighting]] = {}  # the first and the last
 
-    def examine(self, sightings: Sequence[Sighting], last_chance: bool = False) -> None:
+    def examine(self, sightings: Sequence[Sighting], interval_ns: int = _INTERVAL_NS) -> None:
         """Each against the first, where slow drift shows, and against the last, which is easier to follow."""
         for each in sightings:
             first, last = self._examined.setdefault(each.view.eye, (each, each))
-            if not self.passed and each.timestamp_ns - last.timestamp_ns >= (1 if last_chance else _INTERVAL_NS):
+            if not self.passed and each.timestamp_ns - last.timestamp_ns >= interval_ns:
                 earlier = dict.fromkeys((first, last))
-                self.passed = any(deformation(other.patch, each.patch) >= _LEAST_DEFORMATION for other in earlier)
+                self.passed = any(deformation(other.patch, each.patch) >= LEAST_DEFORMATION for other in earlier)
                 self._examined[each.view.eye] = first, each
+
+    def examine_again(self, sightings: Sequence[Sighting]) -> None:
+        """Passing over none of the last few, since a short recording has no more to show."""
+        self._examined.clear()
+        self.examine(sightings[-_LAST_FEW:], interval_ns=1)

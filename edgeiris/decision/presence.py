@@ -61,6 +61,7 @@ class Presence:
         """After the attempt that this putting-on asked for."""
         if not self.worn:
             return None
+        self.wants_identifying = False
         self._doubts, self._confirm_by_ns, self._wearer = 0, now_ns + _UNCONFIRMED_NS, wearer
         return "verified"
 

@@ -21,7 +21,8 @@ _SCALES = (0.7, 1.35)
 _MOST_ERROR_DEGREES = 1.9  # root mean square
 _STEADY_DEGREES, _STEADY_NS = 1.5, 50_000_000
 _FIXATION_NS = 110_000_000
-_FIRST_LOOK_NS = 450_000_000  # Nobody knows how far the eye has to go to the first target.
+_LEAST_STEP_NS = 380_000_000  # An earlier arrival may be a late answer to the step before.
+_FIRST_LOOK_NS = 550_000_000  # Nobody knows how far the eye has to go to the first target.
 _WIDEST_NS, _NARROWED_NS, _LAST_NS = (-100_000_000, 450_000_000), 700_000_000, 300_000_000
 _LEAST_NARROWING = 0.06
 
@@ -38,7 +39,7 @@ class Step:
 
 def has_arrived(steps: Sequence[Step], sightings: Sequence[Sighting]) -> bool:
     """Whether an eye has gone about far enough for the last step, and rests."""
-    if not sightings:
+    if not sightings or sightings[-1].timestamp_ns - steps[-1].shown_ns < _LEAST_STEP_NS:
         return False
     now, since_ns = sightings[-1], steps[-1].shown_ns + _LEAST_REACTION_NS
     own = [each for each in sightings if each.view.eye == now.view.eye]

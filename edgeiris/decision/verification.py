@@ -79,7 +79,7 @@ class Verification:
     def end(self) -> None:
         """No more frames will come, so those that were passed over get their turn."""
         if self._passive:
-            self._passive.examine(self.witness.users_sightings, last_chance=True)
+            self._passive.examine_again(self.witness.users_sightings)
 
     def _witness(self, frame: Frame, reading: Reading) -> None:
         if not (self._passive and reading.location and (view := view_of(frame, reading))):

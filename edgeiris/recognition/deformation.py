@@ -15,6 +15,7 @@ from edgeiris.recognition.crop import Pyramid, square_view
 from edgeiris_capture.arrays import Floats, Grey, Integers
 from edgeiris_capture.geometry import Ellipse, map_points
 
+LEAST_DEFORMATION = 0.22  # that counts as life
 _SIZE, _SPAN = 160, 3.6  # of a patch, in pixels and in iris radii
 _WINDOW = 15
 _GRID = np.mgrid[17:144:9, 17:144:9].reshape(2, -1).T.astype(np.float32)
@@ -77,12 +78,12 @@ class Patch:
 
 
 def deformation(first: Patch, second: Patch) -> float:
-    """The share of the followed points that slipped. 0 where too few can be followed."""
-    if (rough := _homography(*_follow(first.detail, second.detail, first.corners)[:2])) is None:
+    """The share of the points that moved against the rest. 0 where too few can be followed."""
+    if (rough := _homography(*_follow(first, second.detail)[:2])) is None:
         return 0.0
     # Once more with the turn and the tilt taken out, which would bias each point.
     aligned = cv2.warpPerspective(second.detail, rough, (_SIZE, _SIZE), flags=cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP)
-    starts, ends, likeness = _follow(first.detail, aligned, first.corners)
+    starts, ends, likeness = _follow(first, aligned)
     if (fine := _homography(starts, ends)) is None:
         return 0.0
     landed = _through(rough, ends)
@@ -93,16 +94,15 @@ def deformation(first: Patch, second: Patch) -> float:
     return float(slipped.sum() / max(len(starts), 3 * _LEAST_POINTS))
 
 
-def _follow(first: Grey, second: Grey, points: Floats) -> tuple[Floats, Floats, Floats]:
-    """Those of the points that are found again, where, and how alike they look."""
-    if not len(points):
+def _follow(first: Patch, second: Grey) -> tuple[Floats, Floats, Floats]:
+    """Those of the corners that are found again, where, and how alike they look."""
+    if not len(points := first.corners):
         return points, points, points
     ends, found, _ = cv2.calcOpticalFlowPyrLK(
-        first, second, points, points.copy(), winSize=(_WINDOW, _WINDOW), maxLevel=3, criteria=_STOP
+        first.detail, second, points, points.copy(), winSize=(_WINDOW, _WINDOW), maxLevel=3, criteria=_STOP
     )
-    here, there = (
-        each - each.mean(axis=1, keepdims=True) for each in (_windows(first, points), _windows(second, ends))
-    )
+    windows = _windows(first.detail, points), _windows(second, ends)
+    here, there = (each - each.mean(axis=1, keepdims=True) for each in windows)
     likeness = (here * there).sum(axis=1) / np.sqrt((here**2).sum(axis=1) * (there**2).sum(axis=1) + 1e6)
     kept = (found.ravel() > 0) & (likeness > _LEAST_LIKENESS)
     return points[kept], ends[kept], likeness[kept]

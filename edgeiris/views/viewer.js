@@ -76,7 +76,7 @@ function drawIris(id, picture, image) {
 }
 
 function describe(frame) {
-  byId("name").textContent = `${current + 1} of ${frames.length}: ${frame.name}, ${frame.eye} eye, ${frame.ms} ms`;
+  byId("name").textContent = `${current + 1} of ${frames.length}: ${frame.name}, ${frame.eye} eye, ${frame.ms}\u00a0ms`;
   const refusal = frame.reasons.map((reason) => `${reason}. ${advice[reason]}`).join(" ");
   Object.assign(byId("quality"), { textContent: refusal ? `Refused: ${refusal}` : "Usable", className: refusal && "low" });
   byId("scores").replaceChildren();
@@ -119,8 +119,8 @@ function drawTimeline() {
   const pen = (backdrop = new OffscreenCanvas(canvas.width, canvas.height)).getContext("2d");
   const box = (colour, ...place) => Object.assign(pen, { fillStyle: colour }).fillRect(...place);
   const text = (colour, words, x, y) => Object.assign(pen, { fillStyle: colour }).fillText(words, x, y);
-  const top = frames.reduce((most, frame) => Math.max(most, frame.score ?? 0), 1.3 * needed);
-  const height = ([upper, lower], share) => lower - Math.min(share, 1) * (lower - upper);
+  const top = frames.reduce((most, frame) => Math.max(most, 1.05 * (frame.score ?? 0)), 1.3 * needed);
+  const height = ([upper, lower], share) => lower - Math.min(share, 0.96) * (lower - upper);
   const evidence = (chance) => height(PLOT.chances, Math.log(Math.min(chance, 1)) / Math.log(far) / 1.5);
   const step = plotWidth() / frames.length, dot = Math.min(Math.max(step, 1.5), 5);
   pen.scale(ratio, ratio);

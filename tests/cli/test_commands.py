@@ -2,14 +2,19 @@ import json
 import os
 import subprocess
 import sys
+from collections import Counter
+from itertools import product
 from pathlib import Path
 from types import SimpleNamespace
 
 import cv2
+import msgspec
 import numpy as np
 import pytest
 
 from edgeiris.cli.main import main
+from edgeiris.service.protocol import Prompt
+from edgeiris_capture.dataset import load_dataset
 from edgeiris_capture.images import write_png
 
 
@@ -17,6 +22,7 @@ from edgeiris_capture.images import write_png
 def run(monkeypatch, capsys, tmp_path, owner, owner_later, stranger):
     """Runs the command line in a folder that holds owner/, later/ and stranger/."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
     for name, images in (("owner", owner), ("later", owner_later), ("stranger", stranger)):
         (tmp_path / name).mkdir()
         for number, image in enumerate(images):
@@ -79,6 +85,28 @@ def test_replay_prints_each_frame_and_the_decision(run):
     assert (rejected.status, rejected.json["outcome"], len(rejected.json["frames"])) == (1, "reject", 3)
 
 
+def test_replay_writes_a_private_page_unless_told_not_to(run):
+    page = Path(run("replay later --enroll owner --json").json["page"])
+    assert page.stat().st_mode & 0o777 == 0o600 and "timeline" in page.read_text()
+    assert run("replay later --enroll owner --no-page --json").json["page"] is None
+    assert run("replay simulator --html seen.html --json").json["outcome"] == "accept" and Path("seen.html").exists()
+
+
+def test_a_recorded_run_evaluates_and_a_broken_one_leaves_nothing(run):
+    line = "record eyes --subject ada --gaze 4,5 --brightness 5,6 --frames 2"
+    assert [run(f"{line} --source simulator --eye left --prompts shown --json").json["wearing"] for _ in "12"] == [1, 2]
+    prompts = [msgspec.json.decode(each, type=Prompt) for each in Path("shown").read_bytes().splitlines()[:4]]
+    assert [(each.point, each.brightness) for each in prompts] == [(4, 0.4), (4, 0.5), (5, 0.5), (5, 0.4)]
+    before = sorted(Path("eyes").rglob("*"))
+    assert "ended" in run(f"{line} --source owner --eye right").err and sorted(Path("eyes").rglob("*")) == before
+    assert run(f"{line.replace('ada', 'bob')} --source simulator --json").json["frames"] == 16
+    samples = load_dataset(Path("eyes")).samples
+    assert Counter((each.gaze, each.brightness) for each in samples) == dict.fromkeys(product((4, 5), (5, 6)), 8)
+    assert Path("eyes").stat().st_mode & 0o077 == 0
+    rates = run("evaluate eyes --protocol any --json").json["protocols"]["any"]
+    assert rates["genuine_pairs"] == 176 and rates["eer"] < 0.4
+
+
 def test_simulated_frames_replay_and_evaluate(run):
     assert run("simulate eyes --gaze 4-5 --brightness 5,6 --frames 3 --json").json["frames"] == 24
     replayed = run("replay eyes --json")
@@ -89,7 +117,13 @@ def test_simulated_frames_replay_and_evaluate(run):
 
 
 def test_bench_times_each_stage(run):
-    stages = run("bench owner --runs 5 --json").json["stages"]
+    result = run("bench owner --runs 5 --seconds 0.2 --rate 2000 --plot times.png --json").json
+    stages, costs = result["stages"], result["runtimes"]
+    assert list(costs) == ["onnx", "litert"] and cv2.imread("times.png").std() > 20
+    for cost in costs.values():
+        stream = cost["stream"]
+        assert stream["dropped"] + stream["reads"]["tracked"]["runs"] == stream["frames"] == 800
+        assert cost["resident_mb"] > 50 and list(cost["cold_ms"]) == ["import_and_load", "warm_up", "first_frame"]
     assert list(stages) == ["locate", "gate", "encode", "frame_to_template", "compare"]
     assert all(0 < stage["p50_ms"] <= stage["p99_ms"] and stage["runs"] == 5 for stage in stages.values())
 
@@ -126,6 +160,14 @@ def test_a_users_life_through_the_daemon(run, start):
         "inspect owner/0.png --picture owner/0.png",
         "compare black.png black.png --far 2",
         "replay owner --gaze 5",
+        "replay owner --html owner/0.png",
+        "bench owner --plot times.txt",
+        "compare black.png black.png --backend cuda",
+        "record owner --subject ada --source simulator",
+        "record new --subject ../ada --source simulator",
+        "record new --subject ada --source owner",
+        "record new --subject ada",
+        "serve --state state --source push --presence",
         "simulate owner",
         "simulate new --gaze 12",
         "simulate new --gaze middle",

@@ -1,12 +1,9 @@
 """Whole evaluations of simulated frames."""
 
-import os
-import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from selenium import webdriver
 
 from edgeiris import Recognizer
 from edgeiris.evaluation import scoring
@@ -83,27 +80,12 @@ def test_another_method_faces_the_same_pairs(factory, dataset, cache, evaluation
         evaluate(dataset, Settings(method=MethodChoice(f"{factory}:missing")))
 
 
-def test_the_report_shows_in_a_browser_with_nothing_fetched_and_text_as_text(dataset, evaluation, tmp_path):
-    programs = [shutil.which(name) for name in ("chromium", "chromedriver")]
-    if not all(programs) and not os.environ.get("EDGEIRIS_REQUIRE_TOOLS"):
-        pytest.skip("needs chromium and chromedriver")
+def test_the_report_shows_in_a_browser_with_nothing_fetched_and_text_as_text(dataset, evaluation, tmp_path, browser):
     title = "<script>document.body.remove()</script>"
     (tmp_path / "report.html").write_text(html_report(evaluation, dataset, title, Recognizer()))
-    options = webdriver.ChromeOptions()
-    options.binary_location = programs[0]
-    flags = [
-        "headless",
-        "disable-gpu",
-        "disable-background-networking",
-        "disable-component-update",
-        "disable-dev-shm-usage",
-    ]
-    for flag in flags + ["no-sandbox"] * (os.geteuid() == 0):
-        options.add_argument(f"--{flag}")
-    with webdriver.Chrome(options, webdriver.ChromeService(programs[1])) as browser:
-        browser.get((tmp_path / "report.html").as_uri())
-        pictures = browser.execute_script("return [...document.images].map(i => [i.naturalWidth, i.src.slice(0, 5)])")
-        rows = [row.text.split()[0] for row in browser.find_elements("css selector", "#rates tbody tr:first-child")]
-        assert browser.find_element("tag name", "h1").text == title
+    browser.get((tmp_path / "report.html").as_uri())
+    pictures = browser.execute_script("return [...document.images].map(i => [i.naturalWidth, i.src.slice(0, 5)])")
+    rows = [row.text.split()[0] for row in browser.find_elements("css selector", "#rates tbody tr:first-child")]
+    assert browser.find_element("tag name", "h1").text == title
     assert rows == list(evaluation.summary.protocols)
     assert len(pictures) == 29 and all(width > 100 and scheme == "data:" for width, scheme in pictures)

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from edgeiris.recognition.match import score_all
+from edgeiris.recognition.match import agreement_map, score_all
 from edgeiris.recognition.template import SHAPE, SPOKES
 
 
@@ -45,6 +45,14 @@ def test_less_overlap_is_less_evidence(seed):
     whole = random_template(seed)
     scores = [score(whole, random_template(seed, shown=shown)) for shown in (0, 2, 18, 36, SPOKES)]
     assert scores[0] == 0 and scores == sorted(scores)
+
+
+@given(seeds, st.integers(-4, 4))
+def test_the_agreement_map_lights_the_part_that_is_shared(seed, spokes):
+    probe, other = random_template(seed), random_template(seed + 1)
+    other[:36] = probe[:36]
+    agreement = agreement_map(probe, np.roll(other, spokes, axis=0))
+    assert agreement[:36].min() > 0.05 and abs(agreement[36:].mean()) < 0.05
 
 
 def test_smooth_strangers_score_no_higher_than_sharp_ones():

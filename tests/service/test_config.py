@@ -58,8 +58,10 @@ def test_every_documented_configuration_loads(load):
 def test_two_eyes_in_one_turned_and_mirrored_picture_match_an_upright_enrolment(start, tmp_path):
     eyes = {eye: open_eye_frames(1, eye=eye) for eye in ("left", "right")}
     start().enroll("ada", eyes)
-    write_png(tmp_path / "both.png", np.hstack([np.rot90(eyes["right"][0]), eyes["left"][0][:, ::-1]]))
-    source = f"replay:{tmp_path / 'both.png'}"
+    (tmp_path / "both").mkdir()
+    for number, (left, right) in enumerate(zip(*eyes.values(), strict=True)):
+        write_png(tmp_path / "both" / f"{number}.png", np.hstack([np.rot90(right), left[:, ::-1]]))
+    source = f"replay:{tmp_path / 'both'}"
     assert start(source, right={"half": "left", "rotate": 90}).verify("ada")
     assert start(source, left={"half": "right", "mirror": True}).verify("ada")
     assert not start(source, left={"half": "left", "rotate": 90}, right={"half": "right", "mirror": True}).verify("ada")

@@ -1,6 +1,8 @@
 import json
+import pickle
 import stat
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -35,6 +37,13 @@ def test_enrolments_outlive_the_daemon_and_so_does_the_client(start, owner, owne
     assert client.users() == ["ada"]
     assert accept and (accept.enrolment_id, accept.context, accept.far) == (enrolled.enrolment_id, "pay 5", 1e-6)
     assert not reject and reject.outcome == "reject"
+
+
+def test_one_client_serves_many_calls_threads_and_a_copy(start):
+    client = start()
+    with ThreadPoolExecutor(4) as pool:
+        assert not any(pool.map(lambda _: client.users(), range(2000)))
+    assert pickle.loads(pickle.dumps(client)).users() == []
 
 
 def test_retry_is_free_and_five_rejects_lock_until_unlocked(start, owner, stranger):

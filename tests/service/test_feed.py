@@ -32,7 +32,7 @@ def spawn():
         process.wait()
 
 
-def publisher(state, image, age_ns=0, corrupt=False):
+def publisher(state, images, age_ns=0, corrupt=False):
     def publish(stop):
         with zmq.Context.instance().socket(zmq.PUB) as socket:
             socket.linger = 0
@@ -42,7 +42,7 @@ def publisher(state, image, age_ns=0, corrupt=False):
                     return
                 header = {"version": 1, "eye": "left", "width": 640, "height": 640, "format": "gray16"}
                 header["timestamp_ns"] = time.monotonic_ns() - age_ns
-                pixels = (with_noise(image, number).astype("<u2") * 4).tobytes()
+                pixels = (with_noise(images[number % len(images)], number).astype("<u2") * 4).tobytes()
                 if corrupt:
                     socket.send_multipart([msgspec.json.encode(header), pixels[:-1]])
                     socket.send(b"\xff")
@@ -52,13 +52,13 @@ def publisher(state, image, age_ns=0, corrupt=False):
 
 
 def test_corrupt_messages_are_skipped_and_counted(client, state, background, owner_later):
-    background(publisher(state, owner_later[0], corrupt=True))
+    background(publisher(state, owner_later, corrupt=True))
     assert client.verify("ada").outcome == client.verify("ada").outcome == "accept"
     assert client.status().corrupt_frames > 0
 
 
 def test_frames_from_before_the_attempt_let_nobody_in(client, state, background, owner):
-    background(publisher(state, owner[0], age_ns=10**9))
+    background(publisher(state, owner, age_ns=10**9))
     decision = client.verify("ada")
     assert (decision.outcome, decision.reason) == ("retry", "camera_stale")
 
@@ -73,21 +73,21 @@ def test_the_c_examples_feed_and_verify(client, state, tmp_path, spawn, backgrou
     for name in ("feed", "verify"):
         flags = ["-Wall", "-Wextra", "-Werror", "-lzmq", "-lsodium"]
         subprocess.run(["cc", EXAMPLES / f"{name}.c", *flags, "-o", tmp_path / name], check=True)
-    feed, shown = spawn(tmp_path / "feed", state, "left", "640", "640", stdin=subprocess.PIPE), [stranger[0]]
+    feed, shown = spawn(tmp_path / "feed", state, "left", "640", "640", stdin=subprocess.PIPE), [stranger]
 
     def camera(stop):
         with feed.stdin:
             for number in count():
                 if stop.wait(0.01) or feed.poll() is not None:
                     return
-                feed.stdin.write(with_noise(shown[0], number).tobytes())
+                feed.stdin.write(with_noise(shown[0][number % 3], number).tobytes())
 
     def verify(user):
         return subprocess.run([tmp_path / "verify", state, user], capture_output=True, timeout=60).returncode
 
     background(camera)
     assert verify("ada") == 1 and client.user_details()[0].failures == 1
-    shown[0] = owner_later[0]
+    shown[0] = owner_later
     assert (verify("ada"), verify("nobody")) == (0, 2)
     (state / "signing.pub").write_text("ab" * 32)
     assert verify("ada") == 2
@@ -111,7 +111,7 @@ def test_the_pupil_bridge_passes_frames_from_a_mock_tracker(client, state, spawn
                     remote.send_string(str({b"SUB_PORT": frames_port, b"t": now}.get(command, "OK")))
                 description = {"width": 640, "height": 640, "index": number, "timestamp": now, "format": form}
                 frames.send_multipart(
-                    [b"frame.eye.1", msgspec.msgpack.encode(description), with_noise(owner_later[0], number)]
+                    [b"frame.eye.1", msgspec.msgpack.encode(description), with_noise(owner_later[number % 3], number)]
                 )
 
     background(pupil)

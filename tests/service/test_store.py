@@ -57,6 +57,8 @@ def test_a_store_of_each_released_format_opens_whole(version, start, state):
     probes = {path.stem: [read_image(path)] for path in (RELEASED / str(version)).glob("*.png")}
     assert client.users() == sorted(probes) == ["ada", "locked"]
     assert client.verify("locked", probes["locked"]).outcome == "locked"
+    assert [user.learnt for user in client.user_details()] == [{"left": 1} if version > 1 else {}, {}]
+    assert sql(state, "PRAGMA user_version") == [(FORMAT,)]
     client.unlock()
     assert [client.identify(probes[user]).user for user in client.users()] == client.users()
 
@@ -135,6 +137,18 @@ def store(tmp_path):
     with closing(Store(tmp_path / "store.db", KEY)) as store:
         store.enrol("ada", ITEMS, ITEMS)
         yield store
+
+
+def test_learnt_views_go_with_their_enrolment_and_damage_costs_only_them(store):
+    enrolment_id = store.read("ada")[0]
+    store.replace_learnt("ada", enrolment_id, ITEMS, [("left", b"template")])
+    assert store.read_learnt("ada", enrolment_id) == (ITEMS, [("left", b"template")])
+    store._db.execute("UPDATE learnt SET templates = regions")
+    assert store.read_learnt("ada", enrolment_id) == ([], []) and store.read("ada")[1] == ITEMS
+    for replace in (lambda: store.enrol("ada", ITEMS, ITEMS), lambda: store.remove("ada")):
+        store.replace_learnt("ada", enrolment_id, ITEMS, ITEMS)
+        replace()
+        assert not store._db.execute("SELECT * FROM learnt").fetchall()
 
 
 def test_a_full_disk_is_named_and_the_old_enrolment_stays(store):
