@@ -48,6 +48,7 @@ class Presence:
         self._recognizer = recognizer
         self.worn = False
         self.wants_identifying = False  # This putting-on has not had its one attempt.
+        self.sees_iris = False  # in the last frame, well enough to compare
         self._wearer: Wearer | None = None
         self._faces: dict[Eye, Floats] = {}  # each camera's last picture that showed an iris
         self._frame_ns = self._face_ns = self._confirm_by_ns = self._doubts = 0
@@ -82,7 +83,7 @@ class Presence:
         return self.lapse() if now_ns > self._confirm_by_ns else None
 
     def see(self, frame: Frame, reading: Reading, now_ns: int) -> Change | None:
-        self._frame_ns, thumbnail = now_ns, _thumbnail(frame.image)
+        self._frame_ns, self.sees_iris, thumbnail = now_ns, bool(reading.template), _thumbnail(frame.image)
         if "no_eye" not in reading.quality.reasons:
             self._faces[frame.eye], self._face_ns = thumbnail, now_ns
         elif frame.eye in self._faces:

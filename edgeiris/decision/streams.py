@@ -52,5 +52,5 @@ def run_attempt(
             before_comparing()
         verification.see(frame, reading)
         if verification.finished:
-            return
+            break
     verification.end()

@@ -53,7 +53,7 @@ class Wearers:
         lookout.look()
         if (wearer := lookout.wearer()) and not self._is_enrolled(wearer):
             lookout.announce(presence.lapse())
-        if presence.wants_identifying and decider.can_identify and not self._stopping:
+        if presence.wants_identifying and presence.sees_iris and decider.can_identify and not self._stopping:
             self._identify(decider)
 
     def _identify(self, decider: Decider) -> None:

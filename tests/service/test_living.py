@@ -41,7 +41,10 @@ def test_a_challenge_is_signed_and_teaches_until_a_reset(enrolled, start):
         False,
         {},
     )
-    live = client.identify(liveness=True, timeout_ms=30_000, on_progress=messages.append)
+    for _ in range(5):  # Not every wearing is close enough to the enrolment to teach.
+        live = client.identify(liveness=True, timeout_ms=30_000, on_progress=messages.append)
+        if client.user_details()[0].learnt:
+            break
     assert (live.user, live.liveness_passed, live.checks) == ("ada", True, ["passive", "gaze", "pupil"])
     assert [each.step for each in messages if isinstance(each, Prompt)][:5] == [0, 1, 2, 3, 4]
     (user,) = start().user_details()
