@@ -3,6 +3,7 @@
 import tempfile
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from itertools import count, islice
@@ -10,11 +11,13 @@ from pathlib import Path
 
 import cv2
 import msgspec
+import numpy as np
 import zmq
 
 from benchmarks.harness import Daemon, open_eye_frames
 from benchmarks.interfaces import print_timing
-from edgeiris import Client
+from edgeiris import Client, Recognizer
+from edgeiris.decision.tracking import Tracker
 from edgeiris.evaluation.timing import forth_and_back, seconds_of
 from edgeiris.service.config import Config
 from edgeiris.service.daemon import serving
@@ -25,7 +28,7 @@ from edgeiris_capture.rig import CameraRig
 from edgeiris_capture.source import Frames, Source
 from edgeiris_capture.synthetic.simulator import Simulator
 
-_RATE_HZ, _USERS, _OWNER, _ATTEMPTS = 90, 10, 21, 100
+_RATE_HZ, _USERS, _OWNER, _ATTEMPTS, _SECONDS = 90, 10, 21, 100, 4
 
 
 class Camera(Source):
@@ -77,6 +80,21 @@ def publishing(state: Path, camera: Source) -> Iterator[None]:
         thread.join()
 
 
+def _reading(clip: list[Frame]) -> None:
+    """Back to back, so that the kinds of frame can be compared."""
+    recognizer, seconds = Recognizer(), defaultdict(list)
+    tracker, dark = Tracker(recognizer), np.random.default_rng(0).integers(8, size=(640, 640), dtype=np.uint8)
+    for frame in clip + clip:
+        started = time.perf_counter()
+        kind = "tracked" if tracker.read(frame).template else "a blink"
+        seconds[kind].append(time.perf_counter() - started)
+        if kind == "tracked":
+            seconds["the same frames without tracking"].append(seconds_of(recognizer.read, frame.image))
+        seconds["an empty frame"].append(seconds_of(tracker.read, Frame(dark, "unknown", 0)))
+    for kind, times in seconds.items():
+        print_timing(kind, times)
+
+
 def _latency(state: Path, camera: Camera) -> None:
     """In this process, so that the last frame's arrival is known."""
     rig, client, after_frame, whole = NotingRig({camera: {}}), Client(state), [], []
@@ -112,8 +130,9 @@ def main(state: Path) -> None:
     with Daemon(state, "--source", "push") as daemon:
         for subject in range(_OWNER, _OWNER + _USERS):
             daemon.client.enroll(str(subject), {eye: open_eye_frames(subject, 9, eye=eye) for eye in BOTH_EYES})
-    camera = Camera(list(islice(Simulator(_OWNER, wearing=1, rate_hz=_RATE_HZ).frames(), 2 * 2 * _RATE_HZ)))
-    _latency(state, camera)
+    clip = list(islice(Simulator(_OWNER, wearing=1, rate_hz=_RATE_HZ).frames(), _SECONDS * 2 * _RATE_HZ))
+    _reading(clip)
+    _latency(state, camera := Camera(clip))
     _presence(state, camera)
 
 
