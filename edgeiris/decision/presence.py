@@ -18,12 +18,14 @@ Change = Literal["put_on", "verified", "wearer_changed", "lapsed", "taken_off", 
 INTERVAL_NS = 190_000_000  # between two frames
 GONE_NS = 700_000_000  # without a face
 _UNCONFIRMED_NS = 15_000_000_000  # with the eyes shut or narrowed
+_UNLIKE_NS = 5_000_000_000  # the same, if the whole picture has changed, as it does in a close-up
 _AFTER_GAP_NS = 2_000_000_000  # the same, once the face has been out of sight
 _CONFIRMING_FAR, _DOUBTING_FAR = 1e-4, 1e-3
 _MOST_DOUBTS = 4  # clear frames in a row that are not the user's
 _HIDING = {"eyelid", "blur"}  # degradations that excuse a poor match
-_THUMBNAIL = (16, 16)
-_LEAST_LIKENESS, _MOST_BRIGHTENING = 0.8, 1.6
+_THUMBNAIL = (32, 32)
+_LEAST_LIKENESS = 0.7
+_LEVELS, _DETAILS = (0.55, 1.8), (0.25, 1.6)  # of shut lids, relative to the open eye
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,11 +89,7 @@ class Presence:
         if "no_eye" not in reading.quality.reasons:
             self._faces[frame.eye], self._face_ns = thumbnail, now_ns
         elif frame.eye in self._faces:
-            # Shut lids show no iris, but the picture as a whole stays much the same.
-            if _alike(thumbnail, self._faces[frame.eye]):
-                self._face_ns = now_ns
-            else:
-                self._confirm_by_ns = min(self._confirm_by_ns, now_ns + _AFTER_GAP_NS)
+            self._see_no_iris(thumbnail, self._faces[frame.eye], now_ns)
         if reading.template and not self.worn:
             self.worn = self.wants_identifying = True
             return "put_on"
@@ -107,14 +105,21 @@ class Presence:
         self._wearer, self.wants_identifying = None, True
         return "wearer_changed"
 
+    def _see_no_iris(self, picture: Floats, face: Floats, now_ns: int) -> None:
+        """Shut lids are still lit and in focus, and a room is not."""
+        level, detail = picture.mean() / face.mean(), _detail(picture) / _detail(face)
+        if not (_LEVELS[0] < level < _LEVELS[1] and _DETAILS[0] < detail < _DETAILS[1]):
+            patience_ns = _AFTER_GAP_NS
+        else:
+            alike = cv2.matchTemplate(picture, face, cv2.TM_CCOEFF_NORMED).item() > _LEAST_LIKENESS
+            self._face_ns, patience_ns = now_ns, _UNCONFIRMED_NS if alike else _UNLIKE_NS
+        self._confirm_by_ns = min(self._confirm_by_ns, now_ns + patience_ns)
+
 
 def _thumbnail(image: Grey) -> Floats:
     step = max(min(image.shape) // 128, 1)
     return cv2.resize(image[::step, ::step].astype(np.float32), _THUMBNAIL, interpolation=cv2.INTER_AREA)
 
 
-def _alike(a: Floats, b: Floats) -> bool:
-    levels = sorted((a.mean(), b.mean()))
-    a, b = a - a.mean(), b - b.mean()
-    likeness = (a * b).sum() / np.sqrt((a * a).sum() * (b * b).sum() + 1)
-    return bool(likeness > _LEAST_LIKENESS and levels[1] < _MOST_BRIGHTENING * levels[0])
+def _detail(thumbnail: Floats) -> float:
+    return float(np.abs(cv2.Laplacian(thumbnail, cv2.CV_32F)[1:-1, 1:-1]).mean()) + 1e-6

@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -43,8 +44,11 @@ def worn(recognizer, owner):
     return Worn(recognizer, owner)
 
 
-def test_taking_it_off_ends_the_state_within_a_second_and_the_owners_eye_does_not_grant_it_again(worn, owner):
-    assert worn.show(DARK, 0.8) == ["taken_off"] and not worn.verified
+@pytest.mark.parametrize("room", ["dark", "out of focus", "noise"])
+def test_taking_it_off_ends_the_state_within_a_second_and_the_owners_eye_does_not_grant_it_again(room, worn, owner):
+    noise = np.random.default_rng(0).integers(200, size=(640, 640), dtype=np.uint8)
+    rooms = {"dark": DARK, "out of focus": [cv2.GaussianBlur(owner[0], (0, 0), 100)], "noise": [noise]}
+    assert worn.show(rooms[room], 0.8) == ["taken_off"] and not worn.verified
     assert worn.show(owner, 5) == ["put_on"] and not worn.verified and worn.presence.wants_identifying
 
 
@@ -59,6 +63,11 @@ def test_a_swap_is_caught_with_or_without_a_gap(recognizer, owner, stranger):
     for gap in (0, 0.4):
         worn = Worn(recognizer, owner)
         assert worn.show(DARK, gap) + worn.show(stranger, 1.2) == ["wearer_changed"] and not worn.verified
+
+
+def test_lids_that_change_the_whole_picture_are_borne_for_less_long(worn):
+    close_up = [np.ascontiguousarray(narrowed(0)[0][::-1, ::-1])]
+    assert worn.show(close_up, 4) == [] and worn.show(close_up, 2) == ["lapsed"]
 
 
 def test_after_a_gap_the_iris_must_show_soon(worn):
