@@ -32,7 +32,7 @@ def test_each_python_example_runs(example, start, owner, owner_later, tmp_path, 
     start().enroll("ada", owner)
     if "liveness=True" in example:
         start("simulator")
-    elif "wearer()" in example:
+    elif ".wearer(" in example:
         wait_until(start(None, Scripted(owner, real_time=True).rig, presence=True).wearer)
     else:
         start(rig=Scripted(owner).rig)

@@ -29,15 +29,18 @@ class Wearers:
         self._roster, self._announce = roster, announce
         self.lookout = Lookout(rig, recognizer, self._changed)
         self._identifying: Job | None = None
-        self._stopping = False
+        self._stopping, self._can_identify = False, True
 
     def verdict(self) -> Verdict:
-        presence, wearer = self.lookout.presence, self.lookout.wearer()
+        presence = self.lookout.presence
+        # In the order in which the worker changes them, so that no moment between two states shows.
+        identifying = (presence.wants_identifying and self._can_identify) or self._identifying
+        wearer = self.lookout.wearer()
         if wearer and self._is_enrolled(wearer):
             return Verdict("accept", None, wearer.user, wearer.enrolment_id, ("passive",))
         if not presence.worn:
             return Verdict("retry", "not_worn")
-        return Verdict("retry", "identifying") if self._identifying else Verdict("reject", "unverified")
+        return Verdict("retry", "identifying") if identifying else Verdict("reject", "unverified")
 
     def report(self, worn: bool) -> None:
         self.lookout.report(worn)
@@ -50,10 +53,11 @@ class Wearers:
 
     def step(self, decider: Decider) -> None:
         lookout, presence = self.lookout, self.lookout.presence
+        self._can_identify = decider.can_identify
         lookout.look()
         if (wearer := lookout.wearer()) and not self._is_enrolled(wearer):
             lookout.announce(presence.lapse())
-        if presence.wants_identifying and presence.sees_iris and decider.can_identify and not self._stopping:
+        if presence.wants_identifying and presence.sees_iris and self._can_identify and not self._stopping:
             self._identify(decider)
 
     def _identify(self, decider: Decider) -> None:
