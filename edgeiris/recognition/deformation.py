@@ -117,15 +117,8 @@ def _windows(image: Grey, points: Floats) -> Floats:
 def _homography(starts: Floats, ends: Floats) -> Floats | None:
     if len(starts) < _LEAST_POINTS:
         return None
-    homography, agreeing = cv2.findHomography(starts, ends, cv2.RANSAC, 0.7, maxIters=100, confidence=0.9999999)
-    if homography is None or agreeing.sum() < _LEAST_POINTS:
-        return None
-    # A lucky sample can fit the middle and miss the rim, whose points would then seem to have slipped.
-    for _ in range(2):
-        near = np.hypot(*(ends - _through(homography, starts)).T) < 1.0
-        if near.sum() < _LEAST_POINTS or (homography := cv2.findHomography(starts[near], ends[near])[0]) is None:
-            return None
-    return homography
+    homography, agreeing = cv2.findHomography(starts, ends, cv2.RANSAC, 0.7, maxIters=100)
+    return homography if homography is not None and agreeing.sum() >= _LEAST_POINTS else None
 
 
 def _through(homography: Floats, points: Floats) -> Floats:
