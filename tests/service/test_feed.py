@@ -12,9 +12,16 @@ import msgspec
 import pytest
 import zmq
 
+from benchmarks.harness import open_eye_frames
 from tests.mocks import with_noise
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+@pytest.fixture
+def owner_later():
+    """Enough that the passive check meets two which differ, whichever frames the daemon drops."""
+    return open_eye_frames(1, 7, wearing=2)
 
 
 @pytest.fixture
@@ -80,7 +87,8 @@ def test_the_c_examples_feed_and_verify(client, state, tmp_path, spawn, backgrou
             for number in count():
                 if stop.wait(0.01) or feed.poll() is not None:
                     return
-                feed.stdin.write(with_noise(shown[0][number % 3], number).tobytes())
+                images = shown[0]
+                feed.stdin.write(with_noise(images[number % len(images)], number).tobytes())
 
     def verify(user):
         return subprocess.run([tmp_path / "verify", state, user], capture_output=True, timeout=60).returncode
@@ -111,7 +119,7 @@ def test_the_pupil_bridge_passes_frames_from_a_mock_tracker(client, state, spawn
                     remote.send_string(str({b"SUB_PORT": frames_port, b"t": now}.get(command, "OK")))
                 description = {"width": 640, "height": 640, "index": number, "timestamp": now, "format": form}
                 frames.send_multipart(
-                    [b"frame.eye.1", msgspec.msgpack.encode(description), with_noise(owner_later[number % 3], number)]
+                    [b"frame.eye.1", msgspec.msgpack.encode(description), with_noise(owner_later[number % 7], number)]
                 )
 
     background(pupil)
