@@ -1,5 +1,6 @@
 """Cameras for tests."""
 
+import random
 import threading
 import time
 from contextlib import contextmanager, suppress
@@ -49,7 +50,10 @@ class Scripted(Source):
                 timestamp_ns = time.monotonic_ns() if self._real_time else number * 10**8
                 if self.throttle.admits("left", timestamp_ns):
                     self.sent += 1
-                    yield Frame(with_noise(self.images[number % len(self.images)], number), "left", timestamp_ns)
+                    # In turn, a check that looks at a steady pace could meet the same image every time.
+                    images = self.images
+                    image = random.Random(number).choice(images) if self._real_time else images[number % len(images)]
+                    yield Frame(with_noise(image, number), "left", timestamp_ns)
         finally:
             self.is_open = False
 

@@ -25,7 +25,9 @@ def camera(start, state, owner):
         events.recv()
 
         def announced(*expected):
+            deadline = time.monotonic() + 20
             while len(changes) < len(expected):
+                assert time.monotonic() < deadline, changes
                 event = events.recv_json()
                 assert "ada" not in str(event)
                 changes.extend([event["change"]] if event["type"] == "presence" else [])
